@@ -1,0 +1,66 @@
+"""Memories and messages."""
+
+from typing import Any, ClassVar
+
+from memory.api.base import Deleted, Endpoints, Items, Paged, endpoint
+from memory.inputs.reading import Fetch, Listing
+from memory.inputs.records import NewMemories, NewMessages, OneMemory, Restore
+from memory.services import memories, messages, records, values
+from memory.types import MemoryRecord, MessageRecord, Version
+
+
+class RecordViewSet(Endpoints):
+    kind: ClassVar[str]
+    reply: ClassVar[Any]
+
+    def shown(self, row: Any) -> Any:
+        return values.record(row)
+
+    @endpoint(query=Listing, reply=lambda view: Paged[view.reply])
+    def list(self, query: Listing) -> Any:
+        return records.listing(self.developer_id, self.kind, query, self.shown)
+
+    @endpoint(query=Fetch, reply=lambda view: view.reply)
+    def retrieve(self, id: str, query: Fetch) -> Any:
+        return self.shown(records.get(self.developer_id, self.kind, id, query.refresh_ttl))
+
+    @endpoint(body=lambda view: records.CHANGES[view.kind], reply=lambda view: view.reply)
+    def partial_update(self, id: str, body: Any) -> Any:
+        return self.shown(records.update(self.developer_id, self.kind, id, body))
+
+    @endpoint(reply=Deleted)
+    def destroy(self, id: str) -> Deleted:
+        records.delete(self.developer_id, self.kind, id)
+        return Deleted.now(id)
+
+
+class MemoryViewSet(RecordViewSet):
+    tag, kind, reply = "memories", "memory", MemoryRecord
+
+    @endpoint(body=OneMemory, reply=MemoryRecord, status=201)
+    def create(self, body: OneMemory) -> MemoryRecord:
+        """An exact repeat returns the memory that is already there."""
+        return memories.remember(self.developer_id, [body], body.wait)[0]
+
+    @endpoint(body=NewMemories, reply=Items[MemoryRecord], status=201)
+    def batch(self, body: NewMemories) -> Items[MemoryRecord]:
+        """Stored whole or not at all."""
+        return Items(memories.remember(self.developer_id, body.items, body.wait))
+
+    @endpoint(reply=Paged[Version])
+    def history(self, id: str) -> Paged[Version]:
+        """Every version, oldest first."""
+        return Paged(records.history(self.developer_id, id), None)
+
+    @endpoint(body=Restore, reply=MemoryRecord)
+    def restore(self, id: str, body: Restore) -> MemoryRecord:
+        """Make an earlier version the next one."""
+        return self.shown(records.restore(self.developer_id, id, body.version))
+
+
+class MessageViewSet(RecordViewSet):
+    tag, kind, reply = "messages", "message", MessageRecord
+
+    @endpoint(body=NewMessages, reply=Items[MessageRecord], status=201)
+    def create(self, body: NewMessages) -> Items[MessageRecord]:
+        return Items(messages.add_messages(self.developer_id, body))

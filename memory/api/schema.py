@@ -1,0 +1,94 @@
+"""Describes the routes in OpenAPI, from the same models that validate them."""
+
+from dataclasses import dataclass, replace
+from inspect import isfunction
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.utils import OpenApiParameter
+from pydantic import TypeAdapter
+
+REFERENCE = "#/components/schemas/{model}"
+
+
+@dataclass(frozen=True)
+class Spec:
+    body: Any
+    query: Any
+    reply: Any
+    status: int
+
+    def of(self, view: Any) -> "Spec":
+        return replace(self, **{name: part(view) for name, part in vars(self).items() if isfunction(part)})
+
+
+@dataclass
+class Problem:
+    code: str
+    message: str
+    details: list[dict[str, Any]]
+
+
+@dataclass
+class Error:
+    error: Problem
+
+
+class Schema(AutoSchema):
+    @property
+    def spec(self) -> Spec:
+        return getattr(self.view, self.view.action).spec.of(self.view)
+
+    def get_operation_id(self) -> str:
+        return f"{type(self.view).__name__.removesuffix('ViewSet')}.{self.view.action}"
+
+    def get_tags(self) -> list[str]:
+        return [self.view.tag]
+
+    def get_description(self) -> str:
+        return getattr(self.view, self.view.action).__doc__ or ""
+
+    def get_auth(self) -> list[Any]:
+        return [{"bearer": []}, {"apiKey": []}] if self.view.authentication_classes else []
+
+    def get_override_parameters(self) -> list[Any]:
+        if not self.spec.query:
+            return []
+        described = self._describe(self.spec.query, "validation")
+        return [
+            OpenApiParameter(name, _in_a_query(field), required=name in described.get("required", ()))
+            for name, field in described["properties"].items()
+        ]
+
+    def _get_request_body(self, direction: str = "request") -> Any:
+        if isinstance(self.spec.body, dict):
+            return self.spec.body
+        return self.spec.body and {"required": True, **self._content(self.spec.body, "validation")}
+
+    def _get_response_bodies(self, direction: str = "response") -> Any:
+        reply = self.spec.reply
+        if isinstance(reply, str):
+            content: Any = {"content": {reply: {"schema": {"type": "string"}}}}
+        else:
+            content = self._content(reply, "serialization") if reply else {}
+        return {
+            str(self.spec.status): {"description": "Success", **content},
+            "default": {"description": "An error", **self._content(Error, "serialization")},
+        }
+
+    def _content(self, shape: Any, mode: Any) -> dict[str, Any]:
+        # In a list, so that the shape itself becomes a named component.
+        return {"content": {"application/json": {"schema": self._describe(list[shape], mode)["items"]}}}
+
+    def _describe(self, shape: Any, mode: Any) -> dict[str, Any]:
+        described = TypeAdapter(shape).json_schema(ref_template=REFERENCE, mode=mode)
+        for name, definition in described.pop("$defs", {}).items():
+            self.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, definition, name))
+        return described
+
+
+def _in_a_query(field: dict[str, Any]) -> dict[str, Any]:
+    """A query string has no null, and an object goes in as JSON text."""
+    first = field.get("anyOf", [field])[0]
+    return {"type": "string", "description": "A JSON object."} if first.get("type") == "object" else first

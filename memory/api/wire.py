@@ -1,0 +1,108 @@
+"""JSON in and JSON out, whatever the host's DRF defaults are."""
+
+import json
+from typing import Any, get_origin
+
+import pydantic_core
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.utils.urls import remove_query_param, replace_query_param
+
+from memory import validation
+from memory.errors import InvalidInput, LimitExceeded
+from memory.inputs.base import Input
+from memory.types import Page
+
+JULEP_FILTER = "metadata_filter."
+IGNORED_PARAMETERS = {"connection_pool"}  # Julep's SDK sends it by mistake
+
+
+class TooLarge(LimitExceeded):
+    status = 413
+
+
+def require_size(request: Any) -> None:
+    length = request.META.get("CONTENT_LENGTH") or ""
+    try:
+        validation.within(int(length) if length.isdecimal() else 0, "MAX_REQUEST_BYTES", "bytes", "body")
+    except LimitExceeded as error:
+        raise TooLarge(error.reason, field="body") from None
+
+
+def loads(text: str | bytes, field: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise LimitExceeded("is nested too deeply (MAX_JSON_DEPTH)", field=field) from None
+    except ValueError as error:
+        raise InvalidInput(f"is not valid JSON: {error}", field=field) from None
+
+
+class Parser(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
+        require_size(stream)
+        return loads(stream.read(), "body")
+
+
+class Renderer(BaseRenderer):
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None) -> bytes:
+        return b"" if renderer_context["response"].status_code == 204 else pydantic_core.to_json(data)
+
+
+class Negotiation(BaseContentNegotiation):
+    """`curl -d` labels JSON as a form, and some clients accept only an event stream."""
+
+    def select_parser(self, request: Request, parsers: Any) -> Any:
+        return next((parser for parser in parsers if request.content_type.startswith(parser.media_type)), parsers[0])
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+def query_fields(request: Request, model: type[Input] | None) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    conditions = []
+    for name, values in request.query_params.lists():
+        if name.startswith(JULEP_FILTER):
+            conditions.append(_julep_condition(name.removeprefix(JULEP_FILTER), values))
+        elif len(values) > 1:
+            raise InvalidInput("is given more than once", field=validation.clean_text(name))
+        elif name not in IGNORED_PARAMETERS:
+            field = model.model_fields.get(name) if model else None
+            fields[name] = loads(values[0], name) if field and get_origin(field.annotation) is dict else values[0]
+    if conditions:
+        fields["filter"] = {"$and": [*conditions, fields.get("filter", {})]}
+    return fields
+
+
+def _julep_condition(key: str, values: list[str]) -> dict[str, Any]:
+    """A query string loses types and nesting, so every reading of it matches."""
+    typed = [_typed(value) for value in values]
+    wanted = {"$in": [values, typed, *((values[0], typed[0]) if len(values) == 1 else ())]}
+    nested: dict[str, Any] = wanted
+    for part in reversed(key.split(".")):
+        nested = {part: nested}
+    return {"$or": [{key: wanted}, nested]}
+
+
+def _typed(value: str) -> Any:
+    try:
+        parsed = pydantic_core.from_json(value, allow_inf_nan=False)
+    except (ValueError, TypeError):
+        return value
+    return parsed if isinstance(parsed, int | float) else value
+
+
+def paged(request: Request, page: Page[Any]) -> dict[str, Any]:
+    following = None
+    if page.next:
+        following = replace_query_param(remove_query_param(request.build_absolute_uri(), "offset"), "cursor", page.next)
+    return {"items": page, "next": following}

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class MemoryConfig(AppConfig):
+    name = "memory"
+    verbose_name = "Agent memory"
+
+    def ready(self) -> None:
+        from memory import checks, signals  # noqa: F401  (importing registers the checks)
+
+        signals.connect(self)

@@ -1,0 +1,89 @@
+"""The `MEMORY` setting: typed, read lazily, and strict about unknown keys."""
+
+from datetime import timedelta
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from django.conf import settings as django_settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.signals import setting_changed
+from django.dispatch import receiver
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+APP_NAME = "django-agent-memory"
+MB = 1024 * 1024
+
+Lifetime = Annotated[timedelta, Field(gt=timedelta(0))]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    EMBEDDER: str = "local"
+    EMBEDDING_MODEL: str = ""
+    EMBEDDING_DIMENSIONS: Annotated[int, Field(gt=0, le=16_000)] | None = None
+    EMBEDDING_SEND_DIMENSIONS: bool | None = None
+    EMBEDDING_BASE_URL: str | None = None
+    EMBEDDING_API_KEY: str | None = Field(None, repr=False)
+    EMBEDDING_QUERY_PREFIX: str = ""
+    EMBEDDING_PASSAGE_PREFIX: str = ""
+    EMBEDDING_BATCH_SIZE: PositiveInt = 128
+    EMBEDDING_BATCH_TOKENS: PositiveInt = 100_000
+    EMBEDDING_TIMEOUT: PositiveFloat = 10
+    MODEL_DIR: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP_NAME) / "models")
+
+    LANGUAGE: str = "english"
+    CHUNK_TOKENS: Annotated[int, Field(ge=32, le=8000)] = 256
+    CACHE_BYTES: Annotated[int, Field(ge=0)] = 256 * MB
+    EXACT_SEARCH_ROWS: PositiveInt = 20_000
+
+    DEFAULT_TTL: Lifetime | dict[Literal["memory", "message", "doc"], Lifetime] | None = None
+    REFRESH_TTL_ON_READ: bool = False
+    SWEEP_INTERVAL: PositiveFloat = 60
+    EMBED_INTERVAL: PositiveFloat = 5
+    ASYNC_WORKERS: PositiveInt = 16
+
+    MAX_CONTENT_CHARS: PositiveInt = 200_000
+    MAX_DOC_BYTES: PositiveInt = 10 * MB
+    MAX_METADATA_BYTES: PositiveInt = 64 * 1024
+    MAX_JSON_DEPTH: Annotated[int, Field(gt=0, le=200)] = 32
+    MAX_ID_CHARS: Annotated[int, Field(gt=0, le=500)] = 255
+    MAX_BATCH: PositiveInt = 1000
+    MAX_QUERY_CHARS: PositiveInt = 20_000
+    MAX_LIMIT: PositiveInt = 1000
+    MAX_REQUEST_BYTES: PositiveInt = 80 * MB
+
+    def default_ttl(self, kind: Any) -> timedelta | None:
+        return self.DEFAULT_TTL.get(kind) if isinstance(self.DEFAULT_TTL, dict) else self.DEFAULT_TTL
+
+
+@cache
+def settings() -> Settings:
+    try:
+        return Settings.model_validate(getattr(django_settings, "MEMORY", {}))
+    except ValidationError as error:
+        raise ImproperlyConfigured("; ".join(map(_describe, error.errors()))) from None
+
+
+def _describe(problem: Any) -> str:
+    if not problem["loc"]:
+        return "MEMORY must be a dict"
+    name = problem["loc"][0]
+    if problem["type"] != "extra_forbidden":
+        return f"MEMORY[{name!r}]: {problem['msg']}"
+    return f"MEMORY[{name!r}] is not a setting{suggest(str(name).upper(), Settings.model_fields)}"
+
+
+def suggest(word: str, known: Any) -> str:
+    """A hint to append to a message about an unknown name."""
+    close = get_close_matches(word, list(known), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+@receiver(setting_changed)
+def _reset(setting: str, **kwargs: Any) -> None:
+    if setting == "MEMORY":
+        settings.cache_clear()

@@ -1,0 +1,94 @@
+"""Which database a call uses, and the care of its connection."""
+
+import select
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from django.apps import apps
+from django.db import InterfaceError, OperationalError, connections, router
+
+from memory.errors import Conflict, LimitExceeded, MemoryStoreError, Unavailable
+
+_alias: ContextVar[str | None] = ContextVar("alias", default=None)
+_via: ContextVar[str] = ContextVar("via", default="")
+_borrowed: ContextVar[Any] = ContextVar("borrowed", default=None)
+
+
+def alias() -> str:
+    """Reads go to the primary too: a replica could serve what was just forgotten."""
+    return _alias.get() or router.db_for_write(apps.get_model("memory", "Memory"))
+
+
+def connection() -> Any:
+    return connections[alias()]
+
+
+def via() -> str:
+    """The entry point of the current call, as history records it."""
+    return _via.get() or "orm"
+
+
+@contextmanager
+def bound(using: str | None = None, through: str = "") -> Iterator[None]:
+    """Direct the calls inside at one database."""
+    using_token, via_token = _alias.set(using or alias()), _via.set(_via.get() or through)
+    try:
+        yield
+    finally:
+        _alias.reset(using_token)
+        _via.reset(via_token)
+
+
+@contextmanager
+def unit(using: str | None = None, through: str = "") -> Iterator[None]:
+    """One call's use of the database. A connection that the caller had open stays open."""
+    with bound(using, through):
+        wrapper = connection()
+        _drop_if_dead(wrapper)
+        token = _borrowed.set(wrapper if wrapper.connection is None else _borrowed.get())
+        try:
+            yield
+        except (OperationalError, InterfaceError) as error:
+            raise typed(error) from error
+        finally:
+            release()
+            _borrowed.reset(token)
+
+
+def release() -> None:
+    """Return a connection that we took to the pool, as before a slow call to a model."""
+    wrapper = _borrowed.get()
+    if wrapper is connection() and wrapper.connection is not None and wrapper.pool and wrapper.autocommit:
+        wrapper.close()
+
+
+def sqlstate(error: BaseException) -> str:
+    return getattr(error.__cause__, "sqlstate", None) or ""
+
+
+def typed(error: Exception) -> MemoryStoreError:
+    reason = str(error).partition("\n")[0]
+    if sqlstate(error).startswith("40"):
+        return Conflict(f"a concurrent change got in the way; try again ({reason})")
+    if sqlstate(error).startswith("54"):
+        return LimitExceeded(f"the input is more than PostgreSQL allows: {reason}")
+    return Unavailable(f"the database is unavailable: {reason}")
+
+
+def _drop_if_dead(wrapper: Any) -> None:
+    raw = wrapper.connection
+    if raw is None or not wrapper.autocommit:
+        return
+    # An idle connection has something to read only if the server said goodbye. That costs no round trip.
+    if (raw.closed or _readable(raw.fileno())) and not wrapper.is_usable():
+        wrapper.close()
+
+
+def _readable(descriptor: int) -> bool:
+    if not hasattr(select, "poll"):
+        return bool(select.select([descriptor], [], [], 0)[0])
+    poller = select.poll()
+    poller.register(descriptor, select.POLLIN)
+    return bool(poller.poll(0))

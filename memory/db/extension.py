@@ -1,0 +1,58 @@
+"""The pgvector extension: is it usable here, and if not, what must be done."""
+
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db import DatabaseError, transaction
+
+OLDEST = (0, 8)
+STATE = """
+    SELECT default_version, installed_version,
+           EXISTS (SELECT FROM pg_available_extension_versions v
+                   WHERE v.name = e.name AND (v.trusted OR current_setting('is_superuser') = 'on'))
+    FROM pg_available_extensions e WHERE name = 'vector'
+"""
+NOT_ON_SERVER = (
+    "The pgvector extension is not installed on the PostgreSQL server. Install pgvector 0.8 or later there "
+    "(on Debian, the package postgresql-<major>-pgvector), then run migrate."
+)
+
+
+def create_step(connection: Any) -> str:
+    return (
+        f'Have a superuser run "CREATE EXTENSION vector;" in the database "{connection.settings_dict["NAME"]}", '
+        'then run migrate. For test databases, run it in "template1" too.'
+    )
+
+
+def problem(connection: Any) -> tuple[str, bool] | None:
+    """What stands in the way, and whether that is certain: managed services let ordinary roles create it."""
+    with connection.cursor() as cursor:
+        cursor.execute(STATE)
+        state = cursor.fetchone()
+    if state is None:
+        return NOT_ON_SERVER, True
+    available, installed, may_create = state
+    if tuple(map(int, (installed or available).split(".")[:2])) < OLDEST:
+        fix = 'Install 0.8 or later on the server, then run "ALTER EXTENSION vector UPDATE;".'
+        return f"pgvector {installed or available} is too old. {fix}", True
+    if not installed and not may_create:
+        return (
+            f"The pgvector extension is missing, and this role may not create it. {create_step(connection)}",
+            False,
+        )
+    return None
+
+
+def create(apps: Any, schema_editor: Any) -> None:
+    connection = schema_editor.connection
+    if connection.vendor != "postgresql":
+        raise ImproperlyConfigured(f"The memory app needs PostgreSQL, not {connection.display_name}.")
+    message, certain = problem(connection) or (create_step(connection), False)
+    if certain:
+        raise ImproperlyConfigured(message)
+    try:
+        with transaction.atomic(connection.alias):
+            schema_editor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except DatabaseError as error:
+        raise ImproperlyConfigured(message) from error

@@ -1,0 +1,97 @@
+"""Fields that apply the rules for text, ids and JSON on the ORM's own paths too."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+import uuid_utils.compat
+from django.contrib.postgres import fields, indexes, search
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from memory import validation
+from memory.errors import InvalidInput
+
+
+def uuid7() -> UUID:
+    return uuid_utils.compat.uuid7()
+
+
+class Ruled:
+    """Applies `rule` to what is saved or updated, and reports a breach in forms."""
+
+    name: str
+    rule: Callable[[Any], Any]
+
+    def apply(self, value: Any) -> Any:
+        if value is None or hasattr(value, "as_sql") or hasattr(value, "resolve_expression"):
+            return value
+        try:
+            return self.rule(value)
+        except InvalidInput as error:
+            raise type(error)(error.reason, field=self.name) from None
+
+    def get_db_prep_save(self, value: Any, connection: Any) -> Any:
+        return super().get_db_prep_save(self.apply(value), connection)  # type: ignore[misc]
+
+    def clean(self, value: Any, model_instance: Any) -> Any:
+        try:
+            return super().clean(self.apply(value), model_instance)  # type: ignore[misc]
+        except InvalidInput as error:
+            raise ValidationError(error.reason, code=error.code) from None
+
+
+class ContentField(Ruled, models.TextField):
+    rule = staticmethod(lambda value: validation.content(str(value)))
+
+
+class DocumentField(Ruled, models.TextField):
+    rule = staticmethod(lambda value: validation.document(str(value)))
+
+
+class LabelField(Ruled, models.CharField):
+    rule = staticmethod(lambda value: validation.label(str(value)))
+
+
+class IdField(Ruled, models.CharField):
+    rule = staticmethod(lambda value: value and validation.identifier(value))
+
+
+class LanguageField(Ruled, models.CharField):
+    rule = staticmethod(lambda value: value and validation.language(value))
+
+
+class ValueField(Ruled, models.JSONField):
+    rule = staticmethod(validation.json_value)
+
+
+class MetadataField(Ruled, models.JSONField):
+    rule = staticmethod(validation.metadata)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **{"default": dict, "blank": True, **kwargs})
+
+
+class SetByTrigger(models.DateTimeField):
+    """A time that an INSERT reads back, because the database may have filled it in."""
+
+    db_returning = True
+
+
+class SelfContained:
+    """Django 6 asks for `django.contrib.postgres` in INSTALLED_APPS, but we use nothing that it sets up."""
+
+    def _check_postgres_installed(self, *args: Any) -> list[Any]:
+        return []
+
+
+class ArrayField(SelfContained, fields.ArrayField):
+    pass
+
+
+class SearchVectorField(SelfContained, search.SearchVectorField):
+    pass
+
+
+class GinIndex(SelfContained, indexes.GinIndex):
+    pass

@@ -1,0 +1,95 @@
+"""Running SQL where the ORM's cost per query or per row would dominate."""
+
+import hashlib
+import struct
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import psycopg
+import pydantic_core
+from django.db.models import BooleanField, Func, QuerySet
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
+from psycopg.types.json import Jsonb
+
+from memory.db.connections import alias, connection
+
+SAVEPOINT = "SAVEPOINT memory_options;"
+UNDO = "ROLLBACK TO memory_options; RELEASE memory_options"
+
+
+class FloatsDumper(Dumper):
+    """Sends a flat NumPy array as `real[]`, without a Python float for each number."""
+
+    format = Format.BINARY
+    oid = psycopg.postgres.types["float4"].array_oid
+
+    def dump(self, obj: Any) -> bytes:
+        elements = np.empty(len(obj), [("size", ">i4"), ("value", ">f4")])
+        elements["size"], elements["value"] = 4, obj
+        return struct.pack("!5i", 1, 0, psycopg.postgres.types["float4"].oid, len(obj), 1) + elements.tobytes()
+
+
+def rows(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
+    """Run a statement over the binary protocol. It is never prepared, so plans and poolers stay sound."""
+    wrapper = connection()
+    wrapper.ensure_connection()
+    wrapper.validate_no_broken_transaction()
+    with wrapper.wrap_database_errors, psycopg.Cursor(wrapper.connection) as cursor:
+        if params:
+            cursor.adapters.register_dumper(np.ndarray, FloatsDumper)
+        cursor.execute(sql, params, prepare=False, binary=True)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def rows_with(options: dict[str, str], sql: str) -> list[tuple[Any, ...]]:
+    """Run a query under planner settings that end with it, in one round trip."""
+    wrapper = connection()
+    local = "".join(f"SET LOCAL {name} = {value};" for name, value in options.items())
+    # In a caller's transaction, only a rollback to a savepoint takes the settings back.
+    before, after = ("", "") if wrapper.get_autocommit() else (SAVEPOINT, UNDO)
+    with wrapper.wrap_database_errors, psycopg.ClientCursor(wrapper.connection) as cursor:
+        cursor.execute(f"{before}{local}{sql};{after}")
+        while cursor.rownumber is None:
+            cursor.nextset()
+        return cursor.fetchall()
+
+
+def instances(model: Any, sql: str, table: str, params: Any) -> list[Any]:
+    """Model instances from a statement that selects `{columns}` of that table."""
+    fields = model._meta.concrete_fields
+    columns = ", ".join(f'{table}."{field.column}"' for field in fields)
+    names, using = [field.attname for field in fields], alias()
+    return [model.from_db(using, names, row) for row in rows(sql.format(columns=columns), params)]
+
+
+def json(value: Any) -> Jsonb:
+    """A parameter for `jsonb_to_recordset`, the cheapest way to send many rows."""
+    return Jsonb(value, dumps=pydantic_core.to_json)
+
+
+def compiled(queryset: QuerySet[Any, Any]) -> str:
+    """The queryset's SQL with its values bound, to run again without the ORM."""
+    wrapper = connection()
+    sql, params = queryset.query.get_compiler(connection=wrapper, elide_empty=False).as_sql()
+    return wrapper.ops.compose_sql(sql, params)
+
+
+def lock_key(*parts: object) -> int:
+    digest = hashlib.blake2b(repr(("memory", *map(str, parts))).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def lock(keys: Iterable[int]) -> None:
+    """Take transaction locks, in one order for all writers."""
+    if ordered := sorted(set(keys)):
+        rows("SELECT pg_advisory_xact_lock(key) IS NULL FROM unnest(%s::bigint[]) key", [ordered])
+
+
+class IsAnyOf(Func):
+    """Whether a column is in a subquery. Unlike `IN`, it can use an index on one side of an OR."""
+
+    template = "(%(expressions)s))"
+    arg_joiner = " = ANY(ARRAY"
+    output_field = BooleanField()

@@ -1,0 +1,3 @@
+from memory.embedding.base import Embedder
+
+__all__ = ["Embedder"]

@@ -1,0 +1,44 @@
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+
+
+class Embedder(ABC):
+    """Turns texts into vectors. Subclass it, and name the class in `MEMORY["EMBEDDER"]`."""
+
+    @abstractmethod
+    def embed(self, texts: list[str]) -> Sequence[Any]:
+        """One vector for each text, in order. Raise `EmbedderDown` if no text could succeed now."""
+
+    def embed_query(self, text: str) -> Any:
+        return self.embed([text])[0]
+
+
+class FunctionEmbedder(Embedder):
+    def __init__(self, function: Callable[[list[str]], Sequence[Any]]) -> None:
+        self.function = function
+
+    def embed(self, texts: list[str]) -> Sequence[Any]:
+        return self.function(texts)
+
+
+@dataclass(frozen=True)
+class Space:
+    """All that decides where a text lands. Vectors of different spaces are never compared."""
+
+    provider: str
+    model: str = ""
+    dimensions: int | None = None
+    query_prefix: str = ""
+    passage_prefix: str = ""
+
+    def __str__(self) -> str:
+        parts = [self.provider, self.model, f"{self.dimensions} dimensions" if self.dimensions else ""]
+        parts += [f"prefix {prefix!r}" for prefix in (self.query_prefix, self.passage_prefix) if prefix]
+        return ", ".join(filter(None, parts))

@@ -1,0 +1,66 @@
+"""Lists, searches, and what to forget."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from memory.inputs.base import (
+    Count,
+    Input,
+    Limit,
+    Metadata,
+    Moment,
+    Name,
+    Offset,
+    Owners,
+    Paging,
+    Query,
+    Share,
+)
+from memory.types import Kind, MemoryType, Mode
+
+
+class Narrowing(Input):
+    filter: Metadata = Field(default_factory=dict)
+    after: Moment | None = None
+    before: Moment | None = None
+    as_of: Moment | None = None
+
+
+class Reading(Owners, Narrowing):
+    all_users: bool = False
+    memory_type: MemoryType | None = None
+    category: Name | None = None
+
+
+class Listing(Reading, Paging):
+    pass
+
+
+class Ranking(Narrowing):
+    query: Query
+    mode: Mode = "hybrid"
+    alpha: Share | None = Field(None, description="The vector's weight against the keywords'.")
+    min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
+    all_words: bool = False
+    diversity: Share = 0
+    recency: Annotated[float, Field(ge=0, le=100)] = 0
+    limit: Limit = 10
+    offset: Offset = 0
+    explain: bool = False
+
+
+class Search(Reading, Ranking):
+    kinds: Annotated[list[Kind], Field(min_length=1)] | None = None
+    max_tokens: Count | None = None
+    around: Annotated[int, Field(ge=0, le=20)] = Field(0, description="Turns to bring on each side of a message.")
+    refresh_ttl: bool | None = None
+
+
+class Forget(Owners):
+    filter: Metadata = Field(default_factory=dict)
+    dry_run: bool = False
+
+
+class Fetch(Input):
+    refresh_ttl: bool | None = None

@@ -1,0 +1,259 @@
+"""The derived tables that serve all search. They can be rebuilt from the records at any time."""
+
+from typing import Any
+
+from django.db import models
+from django.db.models import F, Func, Q, Value
+from django.db.models.functions import Now
+from pgvector.django import VectorField
+
+from memory.conf import settings
+from memory.db.constraints import Trigger
+from memory.db.fields import ArrayField, GinIndex, SearchVectorField
+from memory.embedding.base import Embedder, Space
+from memory.embedding.encoder import Encoder
+from memory.embedding.providers import NONE, configured_space
+from memory.models.base import (
+    DEFAULT_DEVELOPER,
+    TenantModel,
+    Timestamped,
+    parent,
+    primary_key,
+    tenant_rules,
+    timestamps,
+)
+from memory.search.analysis import ANALYSER_VERSION
+from memory.validation import language
+
+# The foreign key of each kind of source.
+SOURCES = {"memory": "memory", "message": "entry", "doc": "doc"}
+
+
+class SearchIndex(TenantModel, Timestamped):
+    """How a developer's passages were made. A new model means a new index beside the live one."""
+
+    class State(models.TextChoices):
+        LIVE = "live"
+        BUILDING = "building"
+        RETIRED = "retired"
+        PRIVATE = "private", "An adapter's own"
+
+    id = primary_key("search_index_id")
+    state = models.CharField(choices=State)
+    provider = models.CharField()
+    model = models.CharField(blank=True)
+    dimensions = models.PositiveIntegerField(null=True, help_text="The size asked for, if any.")
+    width = models.PositiveIntegerField(null=True, help_text="The vectors' size, once the first has shown it.")
+    query_prefix = models.CharField(blank=True)
+    passage_prefix = models.CharField(blank=True)
+    chunk_tokens = models.PositiveIntegerField()
+    language = models.CharField()
+    analyser = models.PositiveIntegerField()
+    has_hnsw = models.BooleanField("HNSW", default=False)
+
+    class Meta:
+        verbose_name_plural = "search indexes"
+        constraints = [
+            *tenant_rules("searchindex", referenced=True),
+            models.UniqueConstraint(
+                name="memory_searchindex_one",
+                fields=["developer", "state"],
+                condition=Q(state__in=["live", "building"]),
+            ),
+            timestamps("searchindex"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.space} ({self.state})"
+
+    @staticmethod
+    def configured() -> dict[str, Any]:
+        """The fields of the index that the settings ask for."""
+        return {
+            **vars(configured_space()),
+            "chunk_tokens": settings().CHUNK_TOKENS,
+            "language": language(settings().LANGUAGE),
+            "analyser": ANALYSER_VERSION,
+        }
+
+    def differences(self) -> list[str]:
+        return [
+            f"{name} is {getattr(self, name)!r} in the index but {wanted!r} in the settings"
+            for name, wanted in self.configured().items()
+            if getattr(self, name) != wanted and not (name == "dimensions" and wanted and wanted == self.width)
+        ]
+
+    @property
+    def space(self) -> Space:
+        return Space(self.provider, self.model, self.dimensions, self.query_prefix, self.passage_prefix)
+
+    @property
+    def has_vectors(self) -> bool:
+        return self.provider != NONE
+
+    def encoder(self, embedder: Embedder | None = None) -> Encoder:
+        return Encoder(self.space, self.width or self.dimensions, embedder)
+
+
+def copied(to: str, *, null: bool = True) -> Any:
+    """A key that a trigger copies from a row whose own foreign key has been checked."""
+    return parent(to, null=null, on_delete=models.DO_NOTHING, db_index=False, related_name="+")
+
+
+class Placed(TenantModel):
+    """The columns that decide who sees a passage."""
+
+    developer = models.ForeignKey(
+        "memory.Developer",
+        models.DO_NOTHING,
+        default=DEFAULT_DEVELOPER,
+        db_constraint=False,
+        db_index=False,
+        related_name="+",
+    )
+    search_index = copied("memory.SearchIndex", null=False)
+    kind = models.CharField()
+    user = copied("memory.User")
+    agent = copied("memory.Agent")
+    session = copied("memory.Session")
+    namespace = ArrayField(models.TextField(db_collation="C"), null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+def placed_indexes(table: str, *then: str) -> list[models.Index]:
+    conditions = {
+        "user": None,
+        "agent": Q(agent__isnull=False),
+        "session": Q(session__isnull=False),
+        "namespace": Q(namespace__isnull=False),
+    }
+    return [
+        models.Index(name=f"memory_{table}_{field}", fields=["search_index", field, *then], condition=condition)
+        for field, condition in conditions.items()
+    ]
+
+
+PLACE = "developer_id, search_index_id, kind, user_id, agent_id, session_id, namespace"
+TALLY = """
+    WITH change AS (
+        SELECT md5(ROW({place})::text)::uuid AS place, {place}, sum(passages) AS passages, bit_xor(stamp) AS checksum
+        FROM ({rows}) changed GROUP BY {place} HAVING sum(passages) <> 0 OR bit_xor(stamp) <> 0
+    ), merged AS (
+        DELETE FROM memory_tally WHERE tally_id = ANY(ARRAY(
+            SELECT tally_id FROM memory_tally
+            WHERE place = ANY(ARRAY(SELECT place FROM change))
+              AND current_setting('transaction_isolation') = 'read committed'
+            FOR UPDATE SKIP LOCKED))
+        RETURNING place, {place}, passages, checksum
+    )
+    INSERT INTO memory_tally (tally_id, place, {place}, passages, checksum)
+    SELECT memory_uuid7(), place, {place}, sum(passages), bit_xor(checksum)
+    FROM (TABLE change UNION ALL TABLE merged) parts
+    GROUP BY place, {place} HAVING sum(passages) <> 0 OR bit_xor(checksum) <> 0;
+    RETURN NULL;
+"""
+
+
+def tally_trigger(event: str, **sides: int) -> Trigger:
+    rows = " UNION ALL ".join(f"SELECT {PLACE}, stamp, {n} AS passages FROM {side}_rows" for side, n in sides.items())
+    return Trigger(
+        name=f"memory_passage_tally_{event.lower()}",
+        event=f"AFTER {event}",
+        each=f"REFERENCING {' '.join(f'{side.upper()} TABLE AS {side}_rows' for side in sides)} FOR EACH STATEMENT",
+        body=TALLY.format(place=PLACE, rows=rows),
+    )
+
+
+def source(to: str) -> Any:
+    return parent(to, null=True, on_delete=models.DO_NOTHING, db_index=False, related_name="passages")
+
+
+class Passage(Placed):
+    """A chunk of a record. Its text never changes, so a late vector cannot land on other words."""
+
+    id = primary_key("passage_id")
+    memory = source("memory.Memory")
+    entry = source("memory.Entry")
+    doc = source("memory.Doc")
+    position = models.IntegerField(help_text="A message's place in its session, or a snippet's in its doc.")
+    chunk = models.IntegerField()
+    speaker = models.CharField(blank=True)
+    heading = models.TextField(blank=True)
+    text = models.TextField()
+    language = models.CharField()
+    terms = models.TextField(blank=True, help_text="The analysed words, repeats included.")
+    search_vector = models.GeneratedField(
+        expression=Func(Func(F("terms"), Value(" "), function="string_to_array"), function="array_to_tsvector"),
+        output_field=SearchVectorField(),
+        db_persist=True,
+    )
+    embedding = VectorField(null=True, blank=True, editable=False)
+    occurred_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
+    superseded_at = models.DateTimeField(null=True, blank=True)
+    retry_at = models.DateTimeField(null=True, blank=True, help_text="When a worker may next try to embed it.")
+    attempts = models.PositiveIntegerField(db_default=0)
+    error = models.TextField(blank=True, db_default="")
+    # New with every change that search could notice. Cached arrays are checked against these.
+    stamp = models.BigIntegerField(db_default=Func(function="memory_stamp"), editable=False)
+    stamped_at = models.DateTimeField(db_default=Now(), editable=False)
+
+    class Meta:
+        indexes = [
+            *placed_indexes("passage", "stamped_at"),
+            GinIndex(name="memory_passage_words", fields=["search_vector"]),
+            models.Index(
+                name="memory_passage_backlog",
+                fields=["retry_at"],
+                condition=Q(embedding__isnull=True, retry_at__isnull=False),
+            ),
+        ]
+        constraints = [
+            *tenant_rules("passage", "search_index", *SOURCES.values()),
+            *(
+                models.UniqueConstraint(
+                    name=f"memory_passage_of_{field}",
+                    fields=[field, "search_index", "chunk"],
+                    condition=Q(**{f"{field}__isnull": False}),
+                )
+                for field in SOURCES.values()
+            ),
+            Trigger(
+                name="memory_passage_stamped",
+                event=f"BEFORE UPDATE OF {PLACE}, position, terms, embedding, occurred_at, expires_at, superseded_at",
+                body="NEW.stamp = memory_stamp();\nNEW.stamped_at = statement_timestamp();\nRETURN NEW;",
+            ),
+            tally_trigger("INSERT", new=1),
+            tally_trigger("UPDATE", old=-1, new=1),
+            tally_trigger("DELETE", old=-1),
+            Trigger(
+                name="memory_passage_tally_truncate",
+                event="AFTER TRUNCATE",
+                each="FOR EACH STATEMENT",
+                body="DELETE FROM memory_tally;\nRETURN NULL;",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Tally(Placed):
+    """Summed over a scope, these rows give its passages' count and the XOR of their stamps.
+
+    A writer adds a row and folds in those that nobody holds, so it never waits for another.
+    """
+
+    id = primary_key("tally_id")
+    place = models.UUIDField(db_index=True)
+    passages = models.BigIntegerField()
+    checksum = models.BigIntegerField()
+
+    class Meta:
+        verbose_name_plural = "tallies"
+        indexes = placed_indexes("tally")
+
+    def __str__(self) -> str:
+        return f"{self.passages} passages"

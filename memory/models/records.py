@@ -1,0 +1,227 @@
+"""What memories, messages and docs share: owners, times, expiry, and passages that follow them."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+from django.db import models, transaction
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.dispatch import Signal
+
+from memory.conf import settings
+from memory.db.constraints import Trigger
+from memory.db.fields import GinIndex, LanguageField, MetadataField, SetByTrigger
+from memory.inputs.base import parse
+from memory.inputs.reading import Narrowing, Ranking
+from memory.models.base import QuerySet, TenantModel, Timestamped, parent, tenant_rules, timestamps
+from memory.models.retrieval import search_queryset
+from memory.models.scope import Scope
+from memory.search.filters import matches
+from memory.types import Hits
+
+# Sent with `ids` and `using` by the bulk paths, which Django gives no signal of its own.
+records_changed = Signal()
+
+S = TypeVar("S", bound="Searchable")
+R = TypeVar("R", bound="OwnedRecord")
+UNEXPIRED = Q(expires_at__isnull=True) | Q(expires_at__gt=Now())
+
+
+class Text(NamedTuple):
+    """A piece of a record to index. `heading` goes before each of its chunks."""
+
+    position: int
+    heading: str
+    body: str
+
+
+class SearchableQuerySet(QuerySet[S]):
+    def unexpired(self) -> Self:
+        return self.filter(UNEXPIRED)
+
+    def expired(self) -> Self:
+        return self.filter(expires_at__lte=Now())
+
+    def in_shared_index(self) -> Self:
+        """Those that the developer's live index covers."""
+        return self
+
+    def matching(self, filter: dict[str, Any] | None) -> Self:
+        """Narrow by the `filter` language of search."""
+        return self.filter(matches(self.model.filtered_field, filter)) if filter else self
+
+    def update(self, **values: Any) -> int:
+        if self.model.indexed_fields.isdisjoint(values):
+            return super().update(**values)
+        with transaction.atomic(self.db):
+            ids = list(self.values_list("pk", flat=True))
+            count = super().update(**values)
+            records_changed.send(self.model, ids=ids, using=self.db)
+        return count
+
+    def bulk_create(self, objs: Iterable[S], *args: Any, **kwargs: Any) -> list[S]:
+        with transaction.atomic(self.db):
+            created = super().bulk_create(objs, *args, **kwargs)
+            records_changed.send(self.model, ids=[record.pk for record in created], using=self.db)
+        return created
+
+    def insert(self, records: list[S], **kwargs: Any) -> list[S]:
+        """`bulk_create` for services, which index what they write themselves."""
+        return super().bulk_create(records, **kwargs)
+
+    def change(self, **values: Any) -> int:
+        """`update` for services."""
+        return super().update(**values)
+
+
+class Searchable(TenantModel, Timestamped):
+    kind: ClassVar[str]
+    filtered_field: ClassVar[str] = "metadata"
+    indexed_fields: ClassVar[frozenset[str]]
+
+    ttl = models.DurationField(
+        "time to live",
+        null=True,
+        blank=True,
+        help_text="Sets the expiry, counted from now or the last refresh.",
+    )
+    expires_at = SetByTrigger(null=True, blank=True)
+    # False once raw SQL has changed the text or added the row; upkeep then indexes it.
+    indexed = models.BooleanField(default=False, db_default=False, editable=False)
+
+    class Meta:
+        abstract = True
+        indexes = [
+            models.Index(name="memory_%(class)s_expiry", fields=["expires_at"], condition=Q(expires_at__isnull=False)),
+            models.Index(name="memory_%(class)s_unindexed", fields=["id"], condition=Q(indexed=False)),
+        ]
+
+    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+        using = kwargs["using"] = kwargs.get("using") or self._state.db or type(self)._default_manager.all().db
+        if not self._state.adding and self.pk and using == self._state.db and not kwargs.get("force_insert"):
+            kwargs["force_update"] = True  # or saving a stale instance would bring a forgotten row back
+        # `post_save` runs outside Django's own transaction, but text and passages must commit together.
+        with transaction.atomic(using):
+            super().save(**kwargs)
+
+    def texts(self) -> list[Text]:
+        raise NotImplementedError
+
+
+class RecordQuerySet(SearchableQuerySet[R]):
+    def visible(self, scope: Scope) -> Self:
+        return self.filter(scope.visible(self.model.kind == "message"))
+
+    def current(self, as_of: datetime | None = None) -> Self:
+        """What holds now, or held at that event time."""
+        return self if as_of is None else self.filter(occurred_at__lte=as_of)
+
+    def narrowed(self, by: Narrowing) -> Self:
+        """What may be served, within the filter and the bounds on event time."""
+        bounds = {"occurred_at__gte": by.after, "occurred_at__lt": by.before}
+        within = self.filter(**{lookup: moment for lookup, moment in bounds.items() if moment})
+        return within.unexpired().current(by.as_of).matching(by.filter)
+
+    def containing(self, metadata: dict[str, Any]) -> Self:
+        return self.filter(metadata__contains=metadata)
+
+    def hybrid_search(self, query: str, **options: Any) -> Hits[R]:
+        """The best of these rows, each with `score`, `similarity`, `passage` and `explain`."""
+        return search_queryset(self, parse(Ranking, {"query": query, **options}))
+
+
+class OwnedRecord(Searchable):
+    user = parent("memory.User", null=True, db_index=False)
+    agent = parent("memory.Agent", null=True, db_index=False)
+    session = parent("memory.Session", null=True, db_index=False)
+    metadata = MetadataField()
+    language = LanguageField(blank=True, db_default="", default="", help_text="Empty means the store's language.")
+    occurred_at = models.DateTimeField(db_default=Now(), blank=True, help_text="Event time. Empty means now.")
+
+    objects = RecordQuerySet.as_manager()
+
+    class Meta(Searchable.Meta):
+        abstract = True
+        indexes = [
+            *Searchable.Meta.indexes,
+            *(
+                models.Index(
+                    name=f"memory_%(class)s_{owner}",
+                    fields=[owner, "created_at", "id"],
+                    condition=Q(**{f"{owner}__isnull": False}),
+                )
+                for owner in ("user", "agent", "session")
+            ),
+            GinIndex(name="memory_%(class)s_metadata", fields=["metadata"], opclasses=["jsonb_path_ops"]),
+        ]
+
+    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+        if self._state.adding and self.ttl is None and self.expires_at is None:
+            self.ttl = settings().default_ttl(self.kind)
+        super().save(**kwargs)
+
+
+def follow_rules(table: str, *, text: Iterable[str], copied: Iterable[str]) -> list[models.BaseConstraint]:
+    """Whatever changes a row, its passages go with the `text` columns and follow the `copied` ones."""
+
+    def changed(columns: Iterable[str]) -> str:
+        old, new = (", ".join(f"{row}.{column}" for column in columns) for row in ("OLD", "NEW"))
+        return f"ROW({old}) IS DISTINCT FROM ROW({new})"
+
+    return [
+        models.CheckConstraint(
+            name=f"memory_{table}_ttl",
+            condition=Q(ttl__gt=timedelta(0)) | Q(ttl__isnull=True),
+            violation_error_message="The time to live must be positive.",
+        ),
+        Trigger(
+            name=f"memory_{table}_expires",
+            event="BEFORE INSERT OR UPDATE OF ttl",
+            body="""
+                IF NEW.ttl IS DISTINCT FROM OLD.ttl AND NEW.expires_at IS NOT DISTINCT FROM OLD.expires_at THEN
+                    NEW.expires_at = statement_timestamp() + make_interval(secs => extract(epoch FROM NEW.ttl));
+                END IF;
+                RETURN NEW;
+            """,
+        ),
+        Trigger(
+            name=f"memory_{table}_passages",
+            event="BEFORE UPDATE",
+            body=f"""
+                IF {changed(text)} THEN
+                    DELETE FROM memory_passage WHERE {table}_id = OLD.{table}_id;
+                    NEW.indexed = false;
+                ELSIF {changed(copied)} THEN
+                    UPDATE memory_passage SET {", ".join(f"{column} = NEW.{column}" for column in copied)}
+                    WHERE {table}_id = OLD.{table}_id;
+                END IF;
+                RETURN NEW;
+            """,
+        ),
+        timestamps(table, ignoring=("indexed", "expires_at")),
+    ]
+
+
+def record_rules(table: str, *, text: Iterable[str], copied: Iterable[str] = ()) -> list[models.BaseConstraint]:
+    return [
+        *tenant_rules(table, "user", "agent", "session", referenced=True),
+        models.CheckConstraint(
+            name=f"memory_{table}_has_owner",
+            condition=Q(user__isnull=False) | Q(agent__isnull=False) | Q(session__isnull=False),
+            violation_error_message="Choose a user, an agent or a session.",
+        ),
+        *follow_rules(
+            table,
+            text=text,
+            copied=(
+                "developer_id",
+                "user_id",
+                "agent_id",
+                "session_id",
+                "occurred_at",
+                "expires_at",
+                *copied,
+            ),
+        ),
+    ]

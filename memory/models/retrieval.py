@@ -1,0 +1,140 @@
+"""Ranks passages in a developer's live index. `hybrid_search` and `store.search` both start here."""
+
+import logging
+import time
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, Q, QuerySet
+
+from memory.db import connections
+from memory.embedding.base import Embedder, Vector
+from memory.errors import EmbeddingError, InvalidInput
+from memory.inputs.reading import Ranking
+from memory.models.passages import SOURCES, Passage, SearchIndex, Tally
+from memory.models.scope import Scope
+from memory.search import engine
+from memory.search.cache import Corpus
+from memory.search.chunking import clip
+from memory.search.sources import Source
+from memory.types import Hits
+
+logger = logging.getLogger("memory")
+
+REREAD_SECONDS = 10
+_live: dict[tuple[str, UUID], tuple[SearchIndex, float]] = {}
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The passages of one index that a scope sees; with no scope, all of them."""
+
+    alias: str
+    index_id: UUID
+    kinds: frozenset[str]
+    scope: Scope | None = None
+
+    def passages(self) -> QuerySet[Passage]:
+        return Passage.objects.filter(self._condition())
+
+    def tallies(self) -> QuerySet[Tally]:
+        # A retired index looks empty, which sends the search back for the live one.
+        in_use = SearchIndex.objects.filter(id=self.index_id).exclude(state=SearchIndex.State.RETIRED)
+        return Tally.objects.filter(self._condition(), Exists(in_use)).values("passages", "checksum")
+
+    def _condition(self) -> Q:
+        visible = self.scope.visible(Q(kind="message")) if self.scope else Q()
+        return Q(search_index_id=self.index_id, kind__in=sorted(self.kinds)) & visible
+
+
+def live_index(developer_id: UUID, *, fresh: bool = False) -> SearchIndex | None:
+    key = (connections.alias(), developer_id)
+    index, read_at = _live.get(key, (None, 0.0))
+    incomplete = index is None or (index.has_vectors and not index.width)
+    if fresh or incomplete or read_at < time.monotonic() - REREAD_SECONDS:
+        index = SearchIndex.objects.of(developer_id).filter(state=SearchIndex.State.LIVE).first()
+        if index:
+            _live[key] = (index, time.monotonic())
+    return index
+
+
+def query_vector(index: SearchIndex, request: Ranking, embedder: Embedder | None = None) -> Vector | None:
+    """`None` where the search needs none."""
+    wants_cosines = request.min_similarity is not None
+    if not request.query.strip() or (request.mode == "text" and not wants_cosines):
+        return None
+    if not index.has_vectors:
+        if request.mode == "vector" or wants_cosines:
+            field = "min_similarity" if wants_cosines else "mode"
+            raise InvalidInput("needs vectors, but the embedder is 'none'", field=field)
+        return None
+    connections.release()
+    return index.encoder(embedder).query(clip(request.query.strip(), index.chunk_tokens))
+
+
+def source_of(index: SearchIndex, corpus: Corpus, **options: Any) -> Source:
+    return Source(corpus, index.width or 0, index.has_hnsw, index.language, **options)
+
+
+def rank(
+    developer_id: UUID,
+    request: Ranking,
+    kinds: frozenset[str],
+    scope: Scope | None,
+    narrowed: dict[str, QuerySet[Any]] | None,
+    *,
+    vector: Vector | None = None,
+    variant: engine.Variant = engine.PLAIN,
+) -> tuple[list[engine.Ranked], bool]:
+    """The ranked passages, and whether the model failed us."""
+    index = live_index(developer_id, fresh=scope is None)
+    while index:
+        degraded = False
+        try:
+            embedded = query_vector(index, request) if vector is None else vector
+        except EmbeddingError as error:
+            logger.warning("Searching by keyword only (%s)", type(error).__name__)
+            embedded, degraded = None, True
+        corpus = Slice(connections.alias(), index.id, kinds, scope)
+        source = source_of(index, corpus, narrowed=narrowed, cached=scope is not None)
+        if embedded is not None and not index.width:  # nothing has been embedded yet
+            embedded, degraded = None, True
+        ranked = engine.rank(source, request, embedded, variant)
+        if ranked is not None:
+            return ranked, degraded
+        searched, index = index, live_index(developer_id, fresh=True)
+        if index == searched:
+            break
+    return [], False
+
+
+def search_queryset(records: Any, request: Ranking) -> Hits[Any]:
+    """An arbitrary queryset names no scope that could be cached, so its passages are read each time."""
+    if records.query.is_sliced:
+        raise InvalidInput("pass `limit` to hybrid_search rather than slicing before it")
+    field = SOURCES[records.model.kind]
+    with connections.unit(records.db):
+        allowed = records.narrowed(request).order_by()
+        developers = list(allowed.values_list("developer_id", flat=True).distinct()[:2])
+        if len(developers) > 1:
+            raise InvalidInput("these rows belong to several developers; filter by one", field="developer")
+        if not developers:
+            return Hits()
+        ranked, degraded = rank(developers[0], request, frozenset([records.model.kind]), None, {field: allowed})
+        passages = Passage.objects.filter(id__in=[hit.passage_id for hit in ranked])
+        sources = {id: (source, text) for id, source, text in passages.values_list("id", field, "text")}
+        by_id = {record.pk: record for record in records.filter(pk__in=[pk for pk, _ in sources.values()])}
+    found: Hits[Any] = Hits()
+    found.degraded = degraded
+    for hit in ranked:
+        pk, text = sources.get(hit.passage_id, (None, ""))
+        if record := by_id.get(pk):
+            record.score, record.similarity, record.explain, record.passage = (
+                hit.score,
+                hit.similarity,
+                hit.explain,
+                text,
+            )
+            found.append(record)
+    return found

@@ -1,0 +1,43 @@
+import hashlib
+
+from django.db import models
+
+from memory.db.fields import IdField, LabelField
+from memory.models.base import QuerySet, TenantModel, Timestamped, primary_key, timestamps
+
+
+class Developer(Timestamped):
+    """A tenant. A single-tenant site only ever uses the one named `default`."""
+
+    id = primary_key("developer_id")
+    name = IdField(unique=True)
+    active = models.BooleanField(default=True, help_text="The keys of an inactive developer are refused.")
+
+    objects = QuerySet.as_manager()
+
+    class Meta:
+        constraints = [timestamps("developer")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ApiKey(TenantModel, Timestamped):
+    id = primary_key("api_key_id")
+    name = LabelField(blank=True)
+    prefix = models.CharField(editable=False, help_text="The key's first characters.")
+    digest = models.CharField(unique=True, editable=False)
+    last_used_at = models.DateTimeField(null=True, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+        constraints = [timestamps("apikey", ignoring=("last_used_at",))]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)" if self.name else f"{self.prefix}…"
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        # A key is 256 random bits, so a slow password hash would add nothing.
+        return hashlib.sha256(secret.encode("utf-8", "surrogatepass")).hexdigest()

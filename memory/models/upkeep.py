@@ -1,0 +1,17 @@
+from django.db import models
+
+from memory.models.base import TenantModel, primary_key
+
+
+class Sweep(TenantModel):
+    """The last sweep. There is one row, so that a stopped scheduler shows."""
+
+    id = primary_key("sweep_id")
+    finished_at = models.DateTimeField()
+    deleted = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="memory_sweep_one", fields=["developer"])]
+
+    def __str__(self) -> str:
+        return f"sweep of {self.finished_at:%Y-%m-%d %H:%M}"

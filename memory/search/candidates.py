@@ -1,0 +1,96 @@
+"""What PostgreSQL picks out of a scope too large to score whole in the process.
+
+`passages` is the SQL of a queryset, with its values bound.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+from memory.db import sql
+from memory.embedding.base import Vector
+from memory.search.frame import Floats, hashed, unpack_vectors
+
+SAMPLE = 256
+MAX_EF_SEARCH = 1000
+MAX_KEYWORD_MATCHES = 20_000
+
+Scored = tuple[bytes, int, float]  # a passage's id, its key, and its cosine
+SCORED = f"SELECT uuid_send(passage_id), {hashed('passage_id')}, 1 - (embedding <=> (TABLE query))"
+
+
+def nearest_sql(passages: str, vector: Vector, limit: int, hnsw: bool) -> str:
+    # The index serves only this shape: its own cast, the raw distance, ascending, with a limit.
+    cast = f"::halfvec({len(vector)})" if hnsw else ""
+    return f"""
+        {_with_query(vector)} {SCORED} FROM ({passages}) scope WHERE embedding IS NOT NULL
+        ORDER BY embedding{cast} <=> (TABLE query){cast} LIMIT {limit}
+    """
+
+
+def scan_settings(limit: int) -> dict[str, str]:
+    return {
+        "hnsw.ef_search": str(min(limit, MAX_EF_SEARCH)),
+        "hnsw.iterative_scan": "relaxed_order",
+        # The planner cannot see how large the scope is, and would sort it.
+        "enable_sort": "off",
+        "jit": "off",
+    }
+
+
+def nearest(passages: str, vector: Vector, limit: int, hnsw: bool) -> list[Scored]:
+    if hnsw:
+        found = sql.rows_with(scan_settings(limit), nearest_sql(passages, vector, limit, hnsw=True))
+        if len(found) == limit:
+            return found
+    # Even an iterative scan gives up at some point; only an exact one can tell that there are no more.
+    return sql.rows(nearest_sql(passages, vector, limit, hnsw=False))
+
+
+def scored(ids: list[UUID], vector: Vector) -> list[Scored]:
+    return sql.rows(f"{_with_query(vector)} {SCORED} FROM ({by_id(ids)}) listed WHERE embedding IS NOT NULL")
+
+
+def vectors(ids: list[UUID], width: int) -> Floats:
+    """In order; zeros for a passage that has none."""
+    found = dict(sql.rows(f"SELECT passage_id, vector_send(embedding) FROM ({by_id(ids)}) listed"))
+    return unpack_vectors(map(found.get, ids), width)
+
+
+def with_terms(passages: str, terms: Iterable[str], limit: int) -> list[UUID]:
+    """Through the GIN index. Each term brings a bounded number of rows, so a rare one is never crowded out."""
+    return [
+        row[0]
+        for row in sql.rows(
+            f"""
+            SELECT passage_id FROM (
+                SELECT passage_id, 1 / sqrt(count(*) OVER (PARTITION BY term)) AS rarity
+                FROM unnest(%(terms)s::text[]) term, LATERAL (
+                    SELECT passage_id FROM ({passages.replace("%", "%%")}) scope
+                    WHERE search_vector @@ quote_literal(term)::tsquery LIMIT {MAX_KEYWORD_MATCHES}
+                ) found
+            ) matches GROUP BY passage_id ORDER BY sum(rarity) DESC, passage_id DESC LIMIT {limit}
+            """,
+            {"terms": list(terms)},
+        )
+    ]
+
+
+def some(passages: str, limit: int) -> list[UUID]:
+    return [row[0] for row in sql.rows(f"SELECT passage_id FROM ({passages}) scope LIMIT {limit}")]
+
+
+def newest(passages: str, limit: int) -> list[UUID]:
+    ordered = f"SELECT passage_id FROM ({passages}) scope ORDER BY occurred_at DESC, passage_id DESC LIMIT {limit}"
+    return [row[0] for row in sql.rows(ordered)]
+
+
+def by_id(ids: Iterable[UUID]) -> str:
+    return f"SELECT * FROM memory_passage WHERE passage_id = ANY('{{{','.join(id.hex for id in ids)}}}'::uuid[])"
+
+
+def _with_query(vector: Any) -> str:
+    digits = ",".join(map("{:.7g}".format, np.asarray(vector).tolist()))
+    return f"WITH query AS (SELECT '[{digits}]'::vector)"

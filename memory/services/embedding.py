@@ -1,0 +1,161 @@
+"""Gives passages their vectors: straight after a write, or later from the backlog. Never in a transaction."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from uuid import UUID
+
+import numpy as np
+from django.db import DatabaseError, InterfaceError, transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from memory import validation
+from memory.db import connections, sql
+from memory.embedding.base import Vector
+from memory.embedding.encoder import Outcome
+from memory.errors import EmbedderDown, EmbeddingError
+from memory.models import Passage, SearchIndex
+
+logger = logging.getLogger("memory")
+
+Job = tuple[UUID, str]  # a passage and the text to embed
+
+LEASE = timedelta(minutes=2)  # how long a passage is left to whoever took it, who may have died
+BATCH = 256
+INLINE_BATCH = 1024
+MAX_ATTEMPTS = 8  # for a text that a working model refuses; an outage is waited out for ever
+
+# These skip locked rows, so they can neither wait for a delete nor deadlock with one.
+SAVE = """
+    UPDATE memory_passage SET retry_at = NULL, error = '', embedding =
+        (%(vectors)b::real[])[(n - 1) * %(width)s + 1 : n * %(width)s]::vector
+    FROM unnest(%(ids)b::uuid[]) WITH ORDINALITY new (id, n)
+    WHERE passage_id = new.id AND passage_id = ANY(ARRAY(
+        SELECT passage_id FROM memory_passage WHERE passage_id = ANY(%(ids)b::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))
+"""
+FAIL = """
+    UPDATE memory_passage SET error = %(error)s, attempts = attempts + %(counts)s::int,
+        retry_at = CASE WHEN NOT %(counts)s THEN statement_timestamp() + interval '5 seconds'
+                        WHEN attempts + 1 < %(most)s THEN statement_timestamp() + interval '5 seconds' * 3 ^ attempts
+                        ELSE '9000-01-01' END
+    WHERE passage_id = ANY(ARRAY(SELECT passage_id FROM memory_passage
+        WHERE passage_id = ANY(%(ids)s) AND embedding IS NULL FOR NO KEY UPDATE SKIP LOCKED))
+"""
+CLAIM = """
+    UPDATE memory_passage SET retry_at = statement_timestamp() + %(lease)s, error = ''
+    WHERE passage_id = ANY(ARRAY(
+        SELECT passage_id FROM memory_passage
+        WHERE embedding IS NULL AND retry_at <= statement_timestamp() AND search_index_id <> ALL(%(skip)s)
+          AND (%(only)s::uuid IS NULL OR search_index_id = %(only)s)
+        ORDER BY retry_at LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED))
+    RETURNING search_index_id, passage_id, heading || text
+"""
+
+
+def first_delay(index: SearchIndex, inline: bool) -> timedelta | None:
+    """When the background may take a new passage. Never, if there is no model."""
+    if not index.has_vectors:
+        return None
+    return LEASE if inline else timedelta(0)
+
+
+def after_commit(index: SearchIndex, jobs: list[Job]) -> None:
+    alias = connections.alias()
+
+    def run() -> None:
+        with connections.bound(alias):
+            try:
+                for start in range(0, len(jobs), INLINE_BATCH):
+                    outcomes = embed(index, jobs[start : start + INLINE_BATCH])
+                    if isinstance(outcomes[-1], EmbedderDown):
+                        _fail([id for id, _ in jobs[start + INLINE_BATCH :]], outcomes[-1])
+                        break
+            except (DatabaseError, InterfaceError) as error:
+                # The write has committed, so it must not look failed. The lease runs out and a worker goes on.
+                logger.warning("Vectors could not be saved (%s)", type(error).__name__)
+
+    transaction.on_commit(run, alias)
+
+
+def embed(index: SearchIndex, jobs: Sequence[Job]) -> list[Outcome]:
+    connections.release()
+    outcomes = index.encoder().passages([text for _, text in jobs])
+    vectors, failures = {}, defaultdict(list)
+    for (id, _), outcome in zip(jobs, outcomes, strict=True):
+        if isinstance(outcome, EmbeddingError):
+            failures[outcome].append(id)
+        else:
+            vectors[id] = outcome
+    try:
+        save(index, vectors)
+    except EmbeddingError as error:
+        failures[error] = list(vectors)
+    for failure, ids in failures.items():
+        _fail(ids, failure)
+    return outcomes
+
+
+def save(index: SearchIndex, vectors: dict[UUID, Vector]) -> None:
+    if not vectors:
+        return
+    fix_width(index, len(next(iter(vectors.values()))))
+    sql.rows(SAVE, {"ids": list(vectors), "vectors": np.concatenate(list(vectors.values())), "width": index.width})
+
+
+def fix_width(index: SearchIndex, width: int) -> None:
+    """The first vector decides an index's size, whichever process made it."""
+    if not index.width:
+        row = SearchIndex.objects.filter(id=index.id)
+        row.filter(width=None).update(width=width)
+        index.width = row.values_list("width", flat=True).first() or width
+    if index.width != width:
+        raise EmbeddingError(f"the vector has {width} dimensions, but the index has {index.width}")
+
+
+def _fail(ids: list[UUID], error: EmbeddingError) -> None:
+    if ids:
+        # Only the class: an embedder's own message may quote the text.
+        logger.warning(
+            "%d passages were not embedded (%s); `memoryctl status` says why", len(ids), type(error).__name__
+        )
+        reason = validation.clean_text(str(error)[:500])
+        sql.rows(
+            FAIL,
+            {
+                "ids": ids,
+                "error": reason,
+                "counts": not isinstance(error, EmbedderDown),
+                "most": MAX_ATTEMPTS,
+            },
+        )
+
+
+def work_off(only: UUID | None = None, progress: Callable[[int], object] | None = None) -> int:
+    """Embed what is due. Several workers can do so at once, and share the backlog."""
+    done = 0
+    down: list[UUID] = []
+    while claimed := sql.rows(CLAIM, {"lease": LEASE, "skip": down, "only": only, "limit": BATCH}):
+        by_index = defaultdict(list)
+        for index_id, *job in claimed:
+            by_index[index_id].append(tuple(job))
+        for index in list(SearchIndex.objects.filter(id__in=list(by_index))):
+            outcomes = embed(index, by_index[index.id])
+            if isinstance(outcomes[-1], EmbedderDown):
+                down.append(index.id)
+            embedded = sum(isinstance(outcome, np.ndarray) for outcome in outcomes)
+            done += embedded
+            if progress:
+                progress(embedded)
+    return done
+
+
+def backlog() -> QuerySet[Passage]:
+    """Waiting for a vector. A passage that was given up on stays here, with a date that never comes."""
+    return Passage.objects.filter(embedding__isnull=True, retry_at__isnull=False)
+
+
+def retry_now(passages: QuerySet[Passage]) -> int:
+    """Make the failed ones due, even those given up on."""
+    return (backlog() & passages).exclude(error="").update(retry_at=Now(), attempts=0)

@@ -1,0 +1,151 @@
+"""Makes the passages of records, in the same transaction as their text."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from memory.db import sql
+from memory.db.fields import uuid7
+from memory.models import Doc, Entry, Memory, Passage, SearchIndex
+from memory.models.passages import SOURCES
+from memory.models.records import Searchable
+from memory.search import analysis
+from memory.search.chunking import chunks
+from memory.services import embedding, succession
+from memory.services.transactions import indexes_lock, writing
+
+MODELS: tuple[Any, ...] = (Memory, Entry, Doc)
+BATCH = 500
+WRITTEN_TO = (SearchIndex.State.LIVE, SearchIndex.State.BUILDING)
+# What a passage takes from its record's row, where the model has it.
+COPIED = (
+    "developer_id",
+    "user_id",
+    "agent_id",
+    "session_id",
+    "occurred_at",
+    "expires_at",
+    "superseded_at",
+    "namespace",
+)
+INSERT = """
+    INSERT INTO memory_passage (passage_id, {source}_id, position, chunk, speaker, heading, text, language, terms,
+                                search_index_id, kind, retry_at, {columns})
+    SELECT new.*, %(index)s, %(kind)s, statement_timestamp() + %(delay)s::interval, {values}
+    FROM jsonb_to_recordset(%(rows)s) new (id uuid, source uuid, position int, chunk int, speaker text,
+                                           heading text, text text, language text, terms text)
+    JOIN memory_{source} record ON record.{source}_id = new.source AND record.{source}_id = ANY(%(sources)s)
+"""
+
+
+def indexes(developer_id: UUID) -> list[SearchIndex]:
+    """Those that a write goes to, the live one first. The first write makes it."""
+    found = list(SearchIndex.objects.of(developer_id).filter(state__in=WRITTEN_TO).order_by("-state"))
+    if found and not (len(found) == 1 and found[0].differences() and _discard_if_empty(found[0])):
+        return found
+    live = SearchIndex(developer_id=developer_id, state=SearchIndex.State.LIVE, **SearchIndex.configured())
+    SearchIndex.objects.bulk_create([live], ignore_conflicts=True)
+    return list(SearchIndex.objects.of(developer_id).filter(state__in=WRITTEN_TO).order_by("-state"))
+
+
+def _discard_if_empty(index: SearchIndex) -> bool:
+    """With nothing stored, new settings need no `reindex`."""
+    if index.has_hnsw or Passage.objects.filter(search_index=index).exists():
+        return False
+    # A writer that we cannot see yet may be filling it.
+    [(alone,)] = sql.rows("SELECT pg_try_advisory_xact_lock(%s)", [indexes_lock(index.developer_id)])
+    return alone and not Passage.objects.filter(search_index=index).exists() and bool(index.delete())
+
+
+def index_new(developer_id: UUID, records: Sequence[Searchable], wait: bool = True) -> None:
+    """For records that this transaction inserted, with `indexed` set."""
+    for index in indexes(developer_id) if records else ():
+        add_passages(index, records, wait)
+
+
+def refresh(developer_id: UUID, model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
+    """Give these records whatever passages they lack."""
+    records = locked(model, ids)
+    for index in indexes(developer_id) if records else ():
+        add_missing(index, records, wait)
+    model.objects.filter(pk__in=[record.pk for record in records], indexed=False).update(indexed=True)
+
+
+def locked(model: Any, ids: Sequence[UUID]) -> list[Searchable]:
+    """Read under a lock, so that the text cannot change or go before its passages are in."""
+    return list(model.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True))
+
+
+def add_missing(index: SearchIndex, records: Sequence[Searchable], wait: bool) -> None:
+    field = SOURCES[records[0].kind]
+    done = Passage.objects.filter(**{f"{field}__in": [record.pk for record in records]}, search_index=index, chunk=0)
+    have = set(done.values_list(field, flat=True))
+    add_passages(index, [record for record in records if record.pk not in have], wait)
+
+
+def add_passages(index: SearchIndex, records: Sequence[Searchable], wait: bool) -> None:
+    rows = [row for record in records for row in _passages(index, record)]
+    if not rows:
+        return
+    by_language = defaultdict(list)
+    for row in rows:
+        by_language[row["language"]].append(row)
+    for language, group in by_language.items():
+        analysed = analysis.analyse([row["heading"] + row["text"] for row in group], language)
+        for row, terms in zip(group, analysed, strict=True):
+            row["terms"] = " ".join(terms)
+    inline = wait and index.state == SearchIndex.State.LIVE
+    model = type(records[0])
+    columns = [column for column in COPIED if hasattr(model, column)]
+    statement = INSERT.format(
+        source=SOURCES[model.kind],
+        columns=", ".join(columns),
+        values=", ".join(f"record.{c}" for c in columns),
+    )
+    delay = embedding.first_delay(index, inline)
+    sources = [record.pk for record in records]
+    sql.rows(
+        statement,
+        {"index": index.id, "kind": model.kind, "delay": delay, "rows": sql.json(rows), "sources": sources},
+    )
+    if inline and index.has_vectors:
+        embedding.after_commit(index, [(row["id"], row["heading"] + row["text"]) for row in rows])
+
+
+def _passages(index: SearchIndex, record: Any) -> Iterator[dict[str, Any]]:
+    pieces = ((text, piece) for text in record.texts() for piece in chunks(text.body, index.chunk_tokens))
+    for number, (text, piece) in enumerate(pieces):
+        yield {
+            "id": uuid7(),
+            "source": record.pk,
+            "position": text.position,
+            "chunk": number,
+            "speaker": getattr(record, "name", ""),
+            "heading": text.heading,
+            "text": piece,
+            "language": getattr(record, "language", "") or analysis.language_of(piece, index.language),
+        }
+
+
+def catch_up() -> int:
+    """Index the rows that raw SQL added or changed."""
+    count = 0
+    for model in MODELS:
+        while stale := list(model.objects.filter(indexed=False).values_list("pk", flat=True)[:BATCH]):
+            changed(model, stale, wait=False)
+            count += len(stale)
+    return count
+
+
+def changed(model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
+    """These rows were written by something other than a service."""
+    by_developer = defaultdict(list)
+    for pk, developer_id in model.objects.filter(pk__in=ids).values_list("pk", "developer_id"):
+        by_developer[developer_id].append(pk)
+    for developer_id, pks in by_developer.items():
+        with writing(developer_id):
+            for start in range(0, len(pks), BATCH):
+                if model is Memory:
+                    succession.settle(developer_id, pks[start : start + BATCH])
+                refresh(developer_id, model, pks[start : start + BATCH], wait)

@@ -1,0 +1,46 @@
+"""Finding a row by the id that callers know it by."""
+
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+
+from memory import validation
+from memory.errors import InvalidInput, NotFound
+
+M = TypeVar("M", bound=Model)
+
+
+def checked(id: Any, field: str = "id") -> str:
+    try:
+        return validation.identifier(id)
+    except InvalidInput as error:
+        raise type(error)(error.reason, field=field) from None
+
+
+def as_uuid(id: Any) -> UUID | None:
+    try:
+        return UUID(str(id))
+    except ValueError:
+        return None
+
+
+def by_id(rows: QuerySet[M], id: Any) -> QuerySet[M]:
+    if hasattr(rows.model, "public_id"):
+        return rows.filter(public_id=checked(id))
+    pk = as_uuid(checked(id))
+    return rows.filter(pk=pk) if pk else rows.none()
+
+
+def missing(model: Any, id: Any) -> NotFound:
+    return NotFound(f"there is no {model._meta.verbose_name} {str(id)[:100]!r}")
+
+
+def one(rows: QuerySet[M], id: Any) -> M:
+    for row in rows[:1]:
+        return row
+    raise missing(rows.model, id)
+
+
+def get(model: type[M], developer_id: UUID, id: Any) -> M:
+    return one(by_id(model._default_manager.filter(developer_id=developer_id), id), id)

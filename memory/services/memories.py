@@ -1,0 +1,131 @@
+"""Writing memories."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from memory.db import sql
+from memory.db.fields import uuid7
+from memory.errors import Conflict, InvalidInput, NotFound
+from memory.inputs.records import NewMemory
+from memory.models import Memory
+from memory.services import indexing, owners, succession, values
+from memory.services.expiry import expiry_fields
+from memory.services.owners import OwnerIds
+from memory.services.succession import Chain
+from memory.services.transactions import write
+from memory.types import MemoryRecord
+
+# A repeat returns the row that is there, and may lengthen its life but never shortens it.
+# Inserting in the order of the fingerprints keeps two overlapping batches from deadlocking.
+INSERT = """
+    WITH new AS (
+        SELECT *, coalesce(id, memory_fingerprint(user_id, agent_id, session_id, key, content, memory_type,
+                                                  category, metadata, occurred_at)::text) AS identity
+        FROM jsonb_to_recordset(%(rows)s) new (
+            n int, memory_id uuid, id text, user_id uuid, agent_id uuid, session_id uuid, key text, content text,
+            memory_type text, category text, metadata jsonb, occurred_at timestamptz, language text, ttl float8)
+    ), saved AS (
+        INSERT INTO memory_memory AS old (
+            memory_id, public_id, developer_id, user_id, agent_id, session_id, key, content, memory_type,
+            category, metadata, occurred_at, language, ttl, indexed)
+        SELECT DISTINCT ON (identity)
+            first_value(memory_id) OVER (PARTITION BY identity ORDER BY n), coalesce(id, ''), %(developer)s,
+            user_id, agent_id, session_id, key, content, memory_type, category, metadata,
+            coalesce(occurred_at, statement_timestamp()), coalesce(language, ''), make_interval(secs => ttl), true
+        FROM new ORDER BY identity, ttl DESC NULLS FIRST, n
+        ON CONFLICT (fingerprint, developer_id) DO UPDATE SET
+            ttl = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
+                       THEN old.ttl ELSE excluded.ttl END,
+            expires_at = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
+                              THEN old.expires_at ELSE excluded.expires_at END
+        RETURNING *
+    )
+    SELECT {columns} FROM new JOIN saved ON new.identity = coalesce(saved.fingerprint::text, saved.public_id)
+    ORDER BY n
+"""
+REPLACED = ("content", "memory_type", "category", "metadata", "key")
+
+
+@write
+def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) -> list[MemoryRecord]:
+    resolved = owners.resolve(developer_id, map(owners.names, items))
+    pairs = [(item, resolved[owners.names(item)]) for item in items]
+    succession.lock(Chain.of(item.key, *ids) for item, ids in pairs if item.key)
+    taken = _taken_ids(developer_id, items)
+    saved: dict[int, Memory] = {}
+    new: list[Memory] = []
+    for batch in _rounds(pairs):
+        fresh = {n: pairs[n] for n in batch if pairs[n][0].id not in taken}
+        saved |= _insert(developer_id, fresh, new)
+        for n in batch:
+            item, ids = pairs[n]
+            if n not in fresh:
+                saved[n] = _replace(taken[item.id], item, ids, wait)
+            if item.id:
+                taken[item.id] = saved[n]
+            if item.supersedes:
+                succession.supersede(_superseded(developer_id, item.supersedes, ids), saved[n])
+            if item.key:
+                succession.put_in_order(Chain.of(item.key, *ids))
+        indexing.index_new(developer_id, new, wait)
+        new.clear()
+    if any(item.key or item.supersedes or item.id for item in items):
+        latest = Memory.objects.in_bulk([memory.pk for memory in saved.values()])
+        saved = {n: latest[memory.pk] for n, memory in saved.items()}
+    return [values.record(values.with_names(saved[n], owners.names(item))) for n, item in enumerate(items)]
+
+
+def _rounds(pairs: list[tuple[NewMemory, OwnerIds]]) -> list[list[int]]:
+    """Items with the same key or id depend on each other, so each goes in a later statement than the last."""
+    rounds: list[list[int]] = []
+    next_round: dict[Any, int] = {}
+    for n, (item, ids) in enumerate(pairs):
+        ties = list(filter(None, [item.id, item.supersedes, item.key and Chain.of(item.key, *ids)]))
+        number = max((next_round.get(tie, 0) for tie in ties), default=0)
+        next_round |= dict.fromkeys(ties, number + 1)
+        if number == len(rounds):
+            rounds.append([])
+        rounds[number].append(n)
+    return rounds
+
+
+def _insert(developer_id: UUID, pairs: dict[int, tuple[NewMemory, OwnerIds]], new: list[Memory]) -> dict[int, Memory]:
+    """Appends to `new` the rows that were not repeats."""
+    if not pairs:
+        return {}
+    rows = []
+    for n, (item, ids) in pairs.items():
+        ttl = item.lifetime("memory")
+        rows.append({**vars(item), **ids._asdict(), "n": n, "memory_id": uuid7(), "ttl": ttl and ttl.total_seconds()})
+    saved = sql.instances(Memory, INSERT, "saved", {"rows": sql.json(rows), "developer": developer_id})
+    new += [memory for memory, row in zip(saved, rows, strict=True) if memory.pk == row["memory_id"]]
+    return dict(zip(pairs, saved, strict=True))
+
+
+def _taken_ids(developer_id: UUID, items: Sequence[NewMemory]) -> dict[str | None, Memory]:
+    chosen = [item.id for item in items if item.id]
+    if not chosen:
+        return {}
+    existing = Memory.objects.of(developer_id).filter(public_id__in=chosen)
+    existing.expired().delete()
+    return {memory.public_id: memory for memory in existing.order_by("pk").select_for_update(no_key=True)}
+
+
+def _replace(memory: Memory, item: NewMemory, ids: OwnerIds, wait: bool) -> Memory:
+    if (memory.user_id, memory.agent_id) != (ids.user_id, ids.agent_id):
+        raise Conflict("belongs to a memory of another owner", field="id")
+    changes = {name: getattr(item, name) for name in REPLACED}
+    changes |= {"language": item.language or "", "occurred_at": item.occurred_at or memory.occurred_at}
+    Memory.objects.filter(pk=memory.pk).change(**changes, **expiry_fields(item.lifetime("memory")))
+    indexing.refresh(memory.developer_id, Memory, [memory.pk], wait)
+    return memory
+
+
+def _superseded(developer_id: UUID, id: str, ids: OwnerIds) -> Memory:
+    old = Memory.objects.of(developer_id).unexpired().filter(public_id=id).select_for_update(no_key=True).first()
+    if old is None:
+        raise NotFound(f"there is no memory {id!r}", field="supersedes")
+    if Chain.of("", old.user_id, old.agent_id, old.session_id) != Chain.of("", *ids):
+        raise InvalidInput("that memory has another owner", field="supersedes")
+    return old

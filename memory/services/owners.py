@@ -1,0 +1,82 @@
+"""Turns the names that a write uses into rows, creating them on first use."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from memory.db import sql
+from memory.errors import NotFound
+from memory.inputs.base import Owners
+from memory.models import Agent, Participant, Session, User
+
+Names = tuple[str | None, str | None, str | None]
+
+# FOR KEY SHARE: a `forget` waits for this write and then takes it too, or goes first and we start afresh.
+BY_NAME = """
+    SELECT external_id, {table}_id FROM memory_{table}
+    WHERE external_id = ANY(%s) AND developer_id = %s FOR KEY SHARE
+"""
+SESSION = """
+    SELECT session_id FROM memory_session WHERE session_id = coalesce(
+        (SELECT session_id FROM memory_session WHERE external_id = %(name)s AND developer_id = %(developer)s AND {own}),
+        (SELECT session_id FROM memory_participant p JOIN memory_session s USING (session_id)
+         WHERE p.user_id = %(user)s AND s.external_id = %(name)s ORDER BY participant_id LIMIT 1)
+    ) FOR KEY SHARE
+"""
+
+
+class OwnerIds(NamedTuple):
+    user_id: UUID | None
+    agent_id: UUID | None
+    session_id: UUID | None
+
+
+def names(owners: Owners) -> Names:
+    return owners.user, owners.agent, owners.session
+
+
+def resolve(developer_id: UUID, named: Iterable[Names]) -> dict[Names, OwnerIds]:
+    distinct = sorted(set(named), key=lambda names: [name or "" for name in names])
+    users = ids_by_name(User, developer_id, (user for user, _, _ in distinct))
+    agents = ids_by_name(Agent, developer_id, (agent for _, agent, _ in distinct))
+    resolved = {}
+    for user, agent, session in distinct:
+        session_id = _session(developer_id, users.get(user), session) if session else None
+        resolved[user, agent, session] = OwnerIds(users.get(user), agents.get(agent), session_id)
+    joining = [
+        Participant(developer_id=developer_id, session_id=ids.session_id, agent_id=ids.agent_id)
+        for ids in resolved.values()
+        if ids.session_id and ids.agent_id
+    ]
+    Participant.objects.bulk_create(joining, ignore_conflicts=True)
+    return resolved
+
+
+def resolve_one(developer_id: UUID, named: Names) -> OwnerIds:
+    return resolve(developer_id, [named])[named]
+
+
+def ids_by_name(model: Any, developer_id: UUID, wanted: Iterable[str | None]) -> dict[str | None, UUID]:
+    found: dict[str | None, UUID] = {}
+    missing = sorted({name for name in wanted if name})
+    while missing:
+        found |= dict(sql.rows(BY_NAME.format(table=model._meta.model_name), [missing, developer_id]))
+        missing = [name for name in missing if name not in found]
+        new = [model(developer_id=developer_id, external_id=name) for name in missing]
+        model.objects.bulk_create(new, ignore_conflicts=True)
+    return found
+
+
+def _session(developer_id: UUID, user_id: UUID | None, name: str) -> UUID:
+    statement = SESSION.format(own="user_id = %(user)s" if user_id else "user_id IS NULL")
+    while not (found := sql.rows(statement, {"name": name, "developer": developer_id, "user": user_id})):
+        if user_id is None:
+            # Or a forgotten `user=` would put everybody's "default" into one session.
+            raise NotFound(
+                f"there is no shared session {name!r}; name the user, or create the session first",
+                field="session",
+            )
+        Session.objects.bulk_create(
+            [Session(developer_id=developer_id, user_id=user_id, external_id=name)], ignore_conflicts=True
+        )
+    return found[0][0]

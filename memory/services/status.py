@@ -1,0 +1,77 @@
+"""The state of a store, for `memoryctl status`, the admin and the checks."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Min, Q, QuerySet, Sum
+
+from memory.conf import settings
+from memory.db.hnsw import MAX_DIMENSIONS
+from memory.models import SearchIndex, Sweep, Tally
+from memory.services import embedding, indexing
+from memory.services.values import aware
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int
+    failed: int
+    age_seconds: float
+    error: str
+
+
+def backlog(developers: list[UUID] | None = None) -> Backlog:
+    passages = _of(embedding.backlog(), developers)
+    found = passages.aggregate(waiting=Count("*"), failed=Count("pk", ~Q(error="")), oldest=Min("stamped_at"))
+    age = (datetime.now(UTC) - aware(found["oldest"])).total_seconds() if found["oldest"] else 0
+    error = passages.exclude(error="").values_list("error", flat=True)[:1] if found["failed"] else []
+    return Backlog(found["waiting"], found["failed"], max(age, 0), next(iter(error), ""))
+
+
+def last_sweep() -> datetime | None:
+    return aware(Sweep.objects.values_list("finished_at", flat=True).first())
+
+
+def indexes(developers: list[UUID] | None = None) -> QuerySet[SearchIndex]:
+    return _of(SearchIndex.objects.select_related("developer"), developers).order_by("developer__name", "id")
+
+
+def largest_scope(index: SearchIndex) -> int:
+    """In passages."""
+    scopes = Tally.objects.filter(search_index=index)
+    by_user = scopes.filter(user__isnull=False).values("user")
+    others = scopes.filter(user__isnull=True).values("agent")
+    sizes = (
+        rows.annotate(n=Sum("passages")).order_by("-n").values_list("n", flat=True).first()
+        for rows in (by_user, others)
+    )
+    return max(size or 0 for size in sizes)
+
+
+def needs_hnsw(index: SearchIndex) -> bool:
+    return bool(index.width) and not index.has_hnsw and largest_scope(index) > settings().EXACT_SEARCH_ROWS
+
+
+def advice(index: SearchIndex) -> list[str]:
+    """What the operator should do about this index."""
+    if index.state == SearchIndex.State.BUILDING:
+        return ["A rebuild is under way or was interrupted; `memoryctl reindex` finishes it."]
+    if index.state != SearchIndex.State.LIVE:
+        return []
+    notes = [f"{difference}; run `memoryctl reindex`." for difference in index.differences()]
+    if needs_hnsw(index):
+        fix = "`memoryctl reindex` adds an HNSW index"
+        if (index.width or 0) > MAX_DIMENSIONS:
+            fix = f"HNSW takes at most {MAX_DIMENSIONS:,} dimensions, so it is searched exactly, and slowly"
+        notes.append(f"A scope has grown to {largest_scope(index):,} passages; {fix}.")
+    return notes
+
+
+def counts() -> dict[str, int]:
+    return {model.kind: model.objects.unexpired().count() for model in indexing.MODELS}
+
+
+def _of(rows: QuerySet[Any], developers: list[UUID] | None) -> QuerySet[Any]:
+    return rows if developers is None else rows.filter(developer_id__in=developers)

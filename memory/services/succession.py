@@ -1,0 +1,70 @@
+"""Which memory supersedes which. Event time decides, not the order of writing."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memory.db import sql
+from memory.errors import Conflict
+from memory.models import Memory
+
+
+class Chain(NamedTuple):
+    """One owner's memories with one key. A fact carries over from session to session."""
+
+    key: str
+    user_id: UUID | None
+    agent_id: UUID | None
+    session_id: UUID | None
+
+    @classmethod
+    def of(cls, key: str, user_id: UUID | None, agent_id: UUID | None, session_id: UUID | None) -> "Chain":
+        return cls(key, user_id, agent_id, None if user_id or agent_id else session_id)
+
+    def memories(self) -> Any:
+        session = {"session_id": self.session_id} if self.session_id else {}
+        return Memory.objects.filter(key=self.key, user_id=self.user_id, agent_id=self.agent_id, **session)
+
+
+def chains(memories: QuerySet[Memory]) -> set[Chain]:
+    return {Chain.of(*row) for row in memories.filter(key__isnull=False).values_list(*Chain._fields)}
+
+
+def lock(wanted: Iterable[Chain]) -> None:
+    sql.lock(sql.lock_key("chain", *chain) for chain in wanted)
+
+
+def settle(developer_id: UUID, ids: Sequence[UUID]) -> None:
+    """Put the chains of these memories in order."""
+    touched = chains(Memory.objects.of(developer_id).filter(pk__in=ids))
+    lock(touched)
+    for chain in touched:
+        put_in_order(chain)
+
+
+def put_in_order(chain: Chain) -> None:
+    fields = ("pk", "occurred_at", "superseded_at", "superseded_by_id")
+    links = list(chain.memories().order_by("occurred_at", "created_at", "pk").values_list(*fields, named=True))
+    members = {link.pk for link in links}
+    for link, following in zip_longest(links, links[1:]):
+        wanted = (following.occurred_at, following.pk) if following else (None, None)
+        # If what ended a memory is deleted or outside the chain, it stays ended: nothing comes back.
+        ended_from_outside = link.superseded_at and link.superseded_by_id not in members
+        if ended_from_outside and not (following and following.occurred_at < link.superseded_at):
+            continue
+        if (link.superseded_at, link.superseded_by_id) != wanted:
+            Memory.objects.filter(pk=link.pk).update(superseded_at=wanted[0], superseded_by_id=wanted[1])
+
+
+def supersede(old: Memory, new: Memory) -> None:
+    """By id, on the caller's word. `old` must be locked."""
+    if old.pk == new.pk or old.superseded_by_id == new.pk:
+        return
+    if old.superseded_at:
+        raise Conflict("that memory has been superseded already", field="supersedes")
+    if old.occurred_at > new.occurred_at:
+        old, new = new, old
+    Memory.objects.filter(pk=old.pk).update(superseded_at=new.occurred_at, superseded_by_id=new.pk)

@@ -1,0 +1,58 @@
+"""The transaction that every write runs in."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+from uuid import UUID
+
+from django.db import IntegrityError, OperationalError, transaction
+
+from memory.db import connections, sql
+from memory.errors import Conflict
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+ATTEMPTS = 4
+# Deadlock, serialization failure, and a row that appeared or went while we looked.
+LOST_A_RACE = {"40P01", "40001", "23503", "23505"}
+
+
+def indexes_lock(developer_id: UUID) -> int:
+    """Writers share it. `reindex` takes it alone for a moment, to be sure that all know of a new index."""
+    return sql.lock_key("indexes", developer_id)
+
+
+@contextmanager
+def writing(developer_id: UUID) -> Iterator[None]:
+    nested = not connections.connection().get_autocommit()
+    with transaction.atomic(connections.alias()):
+        [(_, outer, _)] = sql.rows(
+            """SELECT pg_advisory_xact_lock_shared(%s) IS NULL,
+                      current_setting('memory.via', true), set_config('memory.via', %s, true)""",
+            [indexes_lock(developer_id), connections.via()],
+        )
+        yield
+        if nested:  # what the caller's transaction does next is not ours
+            sql.rows("SELECT set_config('memory.via', %s, true)", [outer or ""])
+
+
+def write(service: Callable[Concatenate[UUID, P], T]) -> Callable[Concatenate[UUID, P], T]:
+    """Run a service whole or not at all, and again if it loses a race."""
+
+    @wraps(service)
+    def run(developer_id: UUID, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        attempt = 1
+        while True:
+            try:
+                with writing(developer_id):
+                    return service(developer_id, *args, **kwargs)
+            except (IntegrityError, OperationalError) as error:
+                if connections.sqlstate(error) not in LOST_A_RACE:
+                    raise
+                if attempt == ATTEMPTS:
+                    raise Conflict(f"conflicts with another row: {str(error).splitlines()[0]}") from error
+                attempt += 1
+
+    return run

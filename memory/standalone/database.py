@@ -1,0 +1,34 @@
+"""Brings a database up to date, and knows whether it is the local one."""
+
+from django.core.management import call_command
+from django.db import connections
+from django.db.migrations.executor import MigrationExecutor
+
+from memory.db.sql import lock_key
+from memory.standalone.postgres import LocalServer
+
+
+def local_server(alias: str) -> LocalServer | None:
+    return connections[alias].settings_dict.get("LOCAL_SERVER")
+
+
+def is_standalone(alias: str) -> bool:
+    """A host project migrates when its own people say so."""
+    return "LOCAL_SERVER" in connections[alias].settings_dict
+
+
+def migrate(alias: str, *apps: str) -> None:
+    executor = MigrationExecutor(connections[alias])
+    targets = [node for node in executor.loader.graph.leaf_nodes() if not apps or node[0] in apps]
+    if not executor.migration_plan(targets):
+        return
+    # The lock is on a connection of its own, since each migration commits.
+    guard = connections.create_connection(alias)
+    try:
+        guard.set_autocommit(False)
+        with guard.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [lock_key("migrate")])
+        call_command("migrate", *apps, database=alias, interactive=False, verbosity=0, skip_checks=True)
+    finally:
+        guard.rollback()
+        guard.close()

@@ -1,0 +1,27 @@
+"""Installs conda-forge's PostgreSQL and pgvector: `python -m memory.standalone.install PREFIX MAJOR`."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+import rattler
+
+
+async def install(prefix: Path, major: str) -> None:
+    downloads = prefix.parent / "downloads"
+    records = await rattler.solve(
+        ["conda-forge"],
+        [f"postgresql {major}.*", "pgvector >=0.8"],
+        gateway=rattler.Gateway(cache_dir=downloads / "repodata"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=True)
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(install(Path(sys.argv[1]), sys.argv[2]))
+    except Exception as error:
+        sys.exit(f"{type(error).__name__}: {error}")
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down

@@ -1,0 +1,1 @@
+"""The deployable site: the standalone one, with Celery."""

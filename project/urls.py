@@ -1,0 +1,3 @@
+from memory.standalone.urls import handler404, urlpatterns
+
+__all__ = ["handler404", "urlpatterns"]
