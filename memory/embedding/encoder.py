@@ -17,15 +17,16 @@ MAX_DIMENSIONS = 16_000  # pgvector's
 
 def checked(raw: Any, dimensions: int | None) -> Vector:
     try:
-        vector = np.asarray(raw, dtype=np.float32)
-    except (TypeError, ValueError):
+        with np.errstate(over="ignore"):
+            vector = np.asarray(raw, dtype=np.float32)
+    except (TypeError, ValueError, OverflowError):
         raise EmbeddingError("the vector is not a list of numbers") from None
     if vector.ndim != 1 or not 0 < len(vector) <= MAX_DIMENSIONS:
         raise EmbeddingError(f"the vector must be a flat list of 1 to {MAX_DIMENSIONS:,} numbers")
     if dimensions and len(vector) != dimensions:
         raise EmbeddingError(f"the vector has {len(vector)} dimensions, but the index has {dimensions}")
     # PostgreSQL sorts the NaN distance of such a vector above every real one.
-    if not 0 < float(vector @ vector) < np.inf:
+    if not 1e-12 < np.abs(vector).max() < 1e12:
         raise EmbeddingError("the vector is zero or not finite")
     return vector
 

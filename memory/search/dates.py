@@ -4,8 +4,16 @@ import re
 from calendar import monthrange
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
-Period = tuple[datetime, datetime]
+Span = tuple[datetime, datetime]
+
+
+class Period(NamedTuple):
+    start: datetime
+    end: datetime
+    written: str = ""  # as the query has it, if it is a calendar date
+
 
 MAX_PERIODS = 8
 MONTHS = "january february march april may june july august september october november december"
@@ -27,6 +35,7 @@ CALENDAR = [
         rf"(?:{LEAD}|summer |winter |spring |autumn |fall ){YEAR}",
     )
 ]
+LOOKS_BACK = re.compile(r"\b(did|was|were|had|happened|said|told|asked|mentioned|discussed|earlier)\b")
 RELATIVE = re.compile(
     rf"\b(?:(?P<word>today|yesterday)|last (?P<weekday>{'|'.join(WEEKDAYS)})"
     r"|(?P<which>last|this) (?P<unit>week|month|year)"
@@ -36,18 +45,21 @@ RELATIVE = re.compile(
 
 def periods(folded: str, now: datetime, years: range) -> list[Period]:
     """A date with no year stands for that date in each of `years`."""
-    found = [_relative(match, now) for match in RELATIVE.finditer(folded)][:MAX_PERIODS]
+    spans = filter(None, (_relative(match, now) for match in list(RELATIVE.finditer(folded))[:MAX_PERIODS]))
+    # "What should I cook today?" is no question about what was said today.
+    found = [Period(*span) for span in spans if span[1] <= now or LOOKS_BACK.search(folded)]
     for pattern in CALENDAR:
         for match in list(pattern.finditer(folded))[:MAX_PERIODS]:
             parts = match.groupdict()
             for year in [int(parts["year"])] if parts.get("year") else years:
-                with suppress(ValueError):  # no such day
-                    found.append(_calendar(year, parts.get("month"), parts.get("day")))
+                with suppress(ValueError, OverflowError):  # no such day
+                    span = _calendar(year, parts.get("month"), parts.get("day"))
+                    found.append(Period(*span, " ".join(filter(None, parts.values()))))
         folded = pattern.sub(" ", folded)
-    return [period for period in found if period]
+    return found
 
 
-def _calendar(year: int, month: str | int | None = None, day: str | None = None) -> Period:
+def _calendar(year: int, month: str | int | None = None, day: str | None = None) -> Span:
     if month is None:
         return datetime(year, 1, 1, tzinfo=UTC), datetime(year + 1, 1, 1, tzinfo=UTC)
     number = int(month) if str(month).isdigit() else [name[:3] for name in MONTHS.split()].index(str(month)[:3]) + 1
@@ -55,7 +67,7 @@ def _calendar(year: int, month: str | int | None = None, day: str | None = None)
     return start, start + timedelta(days=1 if day else monthrange(year, number)[1])
 
 
-def _relative(match: re.Match[str], now: datetime) -> Period | None:
+def _relative(match: re.Match[str], now: datetime) -> Span | None:
     unit = match["unit"] or match["units"] or "day"
     if match["count"]:
         back = NUMBERS.get(match["count"]) or int(match["count"])

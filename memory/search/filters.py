@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 from django.db.models import BooleanField, F, Func
@@ -112,6 +113,10 @@ def _range(path: Path, name: str, operand: Any) -> Sql:
     if not isinstance(operand, str):
         return _join("AND", [_of_type(path, "number"), (f"{value} {sign} %s::jsonb", [*keys, json.dumps(operand)])])
     if ISO_TIME.match(operand):
+        try:
+            operand = datetime.fromisoformat(operand).isoformat()
+        except ValueError:
+            raise InvalidInput(f"{operand[:50]!r} is not a date") from None
         return f"memory_instant({value} #>> '{{}}') {sign} memory_instant(%s)", [*keys, operand]
     as_text = f"({value} #>> '{{}}') COLLATE \"C\" {sign} %s"
     return _join("AND", [_of_type(path, "string"), (as_text, [*keys, operand])])

@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from memory.search import typos
+from memory.search import typos, windows
 from memory.search.frame import Floats, Ints, Mask
 from memory.search.question import Question, Word
 from memory.search.view import NO_POSTINGS, View
@@ -52,6 +52,27 @@ def bm25(view: View, matches: list[Match], weights: Weights) -> Floats:
     return scores
 
 
+def bm25_of_windows(view: View, matches: list[Match], weights: Weights) -> Floats:
+    around, lengths = view.derived(windows.Windows.of, weights), view.derived(windows.relative_lengths, weights)
+    scores = np.zeros(len(view), np.float32)
+    for match in matches:
+        rows, counts = around.of_sparse(match.rows, match.counts)
+        scores[rows] += match.weight * rarity(len(match.rows), len(view)) * saturated(counts, lengths[rows], weights)
+    return scores
+
+
+def bm25_of_groups(view: View, matches: list[Match], weights: Weights) -> Floats:
+    """One score for each whole session or doc."""
+    lengths = view.derived(_relative_group_lengths)
+    scores = np.zeros(len(lengths), np.float32)
+    for match in matches:
+        counts = np.bincount(view.groups[match.rows], match.counts)
+        having = np.flatnonzero(counts)
+        gain = saturated(counts[having], lengths[having], weights)
+        scores[having] += match.weight * rarity(len(having), len(lengths)) * gain
+    return scores
+
+
 def saturated(counts: Floats, relative_lengths: Floats, weights: Weights) -> Floats:
     k1, b = weights.saturation, weights.length_penalty
     return counts * (k1 + 1) / (counts + k1 * (1 - b + b * relative_lengths))
@@ -64,6 +85,11 @@ def having_all(view: View, matches: list[Match]) -> Mask:
 
 def _relative_lengths(view: View) -> Floats:
     return (view["length"] / max(view["length"].mean(), 1)).astype(np.float32)
+
+
+def _relative_group_lengths(view: View) -> Floats:
+    lengths = np.add.reduceat(view["length"], view.group_starts)
+    return (lengths / max(lengths.mean(), 1)).astype(np.float32)
 
 
 def _postings(view: View, terms: frozenset[str] | list[str]) -> tuple[Ints, Floats]:

@@ -1,19 +1,25 @@
 """What ranks a passage besides its own words and meaning. Each signal is one line of `explain`."""
 
+import re
 from collections import defaultdict
 from datetime import datetime
 
 import numpy as np
 
 from memory.search import analysis, dates
-from memory.search.frame import DAY, EPOCH, MICROSECOND, Floats, Mask, micros
+from memory.search.frame import DAY, EPOCH, MICROSECOND, Floats, micros
 from memory.search.fusion import standardised
-from memory.search.keywords import Match, rarity
+from memory.search.keywords import Match, having_all, rarity
 from memory.search.question import Question
 from memory.search.view import View
-from memory.search.weights import Weights
 
-TOLD_WITHIN = 7 * DAY  # people speak of a thing some days after it happens
+# People speak of a thing for some days after it happens, and less before.
+TOLD_WITHIN = 10 * DAY
+EARLY = 3
+ASKS_WHEN = re.compile(r"^\W*(when|how long|(in |on )?(what|which) (year|month|day|date))\b")
+TIME_WORDS = (
+    f"yesterday today tonight tomorrow ago last next recently since week weekend month year {' '.join(dates.WEEKDAYS)}"
+)
 RECENCY_HALF_LIFE = 30 * DAY
 MAX_YEARS = 20
 
@@ -29,21 +35,6 @@ def identifier(view: View, matches: list[Match]) -> Floats | None:
     return scores
 
 
-def neighbours(view: View, own: Floats, weights: Weights) -> Floats:
-    """An answer often repeats none of the question's words, so a turn shares in those around it."""
-    gain = np.maximum(own, 0)
-    shared = np.zeros(len(view), np.float32)
-    for distance, adjacent in enumerate(view.derived(_adjacency), 1):
-        shared[distance:] += weights.before[distance - 1] * adjacent * gain[:-distance]
-        shared[:-distance] += weights.after[distance - 1] * adjacent * gain[distance:]
-    # A memory or a doc is its own context. Without this, every message would start ahead of it.
-    return np.where(view["is_message"], shared, weights.before[0] * gain)
-
-
-def session(view: View, own: Floats) -> Floats:
-    return np.maximum.reduceat(own, view.group_starts)[view.groups]
-
-
 def speaker(view: View, question: Question) -> Floats | None:
     """Where the query names one speaker, what the others said counts for less."""
     by_word = view.derived(_speakers_by_word)
@@ -54,28 +45,48 @@ def speaker(view: View, question: Question) -> Floats | None:
     return -(view["is_message"] & (view["speaker"] != next(iter(named)))).astype(np.float32)
 
 
-def date(view: View, question: Question, now: datetime) -> Floats | None:
+def date(view: View, question: Question, matches: list[Match], now: datetime) -> Floats | None:
+    """Is from around a date that the query names, or spells that date out."""
     named = dates.periods(question.folded, now, view.derived(_years))
     if not named:
         return None
-    inside = np.zeros(len(view), bool)
-    for start, end in named:
-        inside |= (view["occurred_at"] >= micros(start)) & (view["occurred_at"] < micros(end) + TOLD_WITHIN)
-    return inside.astype(np.float32)
+    nearness = np.zeros(len(view), np.float32)
+    for start, end, _ in named:
+        away = np.maximum((micros(start) - view["occurred_at"]) * EARLY, view["occurred_at"] - micros(end))
+        np.maximum(nearness, 1 / (1 + np.maximum(away, 0) / TOLD_WITHIN), out=nearness)
+    for written in {period.written for period in named}:
+        words = analysis.words(written)
+        if spelling := [match for match in matches if match.word.text in words and not match.word.is_stop_word]:
+            nearness[having_all(view, spelling)] = 1
+    return nearness
 
 
-def length(view: View) -> Floats:
-    """Against turns such as "thanks!"."""
-    return standardised(np.where(view["is_message"], np.log1p(view["length"], dtype=np.float32), np.nan), 0.2)
+def when(view: View, question: Question) -> Floats | None:
+    """A question about time is answered by words about time."""
+    return view.derived(_mentions_time) if ASKS_WHEN.search(question.folded) else None
+
+
+def novelty(view: View) -> Floats:
+    """How much a message says that its session had not. Against "thanks!", and against echoes."""
+    rows, terms = view.all_terms()
+    size = len(view.frame.vocabulary)
+    # Sorted by session, term and row, the first of each run is a term's first mention.
+    mentions = np.sort((view.groups[rows] * size + terms) * len(view) + rows)
+    firsts = mentions[np.diff(mentions // len(view), prepend=-1) != 0]
+    rarities = np.log1p(len(view) / np.maximum(np.bincount(terms, minlength=size), 1))
+    news = np.bincount(firsts % len(view), rarities[firsts // len(view) % size], len(view))
+    return standardised(np.where(view["is_message"], np.log1p(news), np.nan).astype(np.float32), 0.2)
 
 
 def recency(view: View, now: datetime) -> Floats:
     return np.exp2(np.minimum(view["occurred_at"] - micros(now), 0) / RECENCY_HALF_LIFE).astype(np.float32)
 
 
-def _adjacency(view: View) -> list[Mask]:
-    position, groups = view["position"], view.groups
-    return [(groups[d:] == groups[:-d]) & (position[d:] - position[:-d] <= d) for d in (1, 2)]
+def _mentions_time(view: View) -> Floats:
+    found = np.zeros(len(view), np.float32)
+    for term in analysis.stems(TIME_WORDS.split(), "english").values():
+        found[view.postings(term)[0]] = 1
+    return found
 
 
 def _speakers_by_word(view: View) -> dict[str, frozenset[int]]:

@@ -50,6 +50,11 @@ class View:
             self._postings[number] = rows, counts.astype(np.float32)
         return self._postings[number]
 
+    def all_terms(self) -> tuple[Ints, Ints]:
+        """The row and the number of every term."""
+        rows = self._places[self.frame.term_rows]
+        return rows[rows >= 0], self.frame.terms[rows >= 0]
+
     def passage_ids(self, rows: Ints | list[int]) -> list[UUID]:
         return [UUID(bytes=id) for id in self["id"][rows].tolist()]
 

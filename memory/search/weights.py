@@ -5,19 +5,28 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Weights:
-    """Except where noted, in standard deviations of the scope's own scores."""
-
-    alpha: float = 0.5
+    alpha: float = 0.6
     saturation: float = 1.2  # BM25's k1
-    length_penalty: float = 0.3  # BM25's b
-    typo: float = 0.8  # of the word itself
+    length_penalty: float = 0.5  # BM25's b
+    typo: float = 0.8  # of what the right spelling would score
+
+    # How far a passage's score moves toward that of what surrounds it, from 0 to 1.
+    neighbours: float = 0.55
+    whole: float = 0.25
+    session: float = 0.15
+    # What the turns one and two away count for among a message's neighbours. The message itself counts 1.
+    before: float = 0.4
+    after: float = 0.35
+    two_away: float = 0.2
+    question: float = 0.5  # more for the turn before, if it asks something
+
+    # In standard deviations of an arm's scores.
     identifier: float = 3.0
-    before: tuple[float, ...] = (0.4, 0.2)  # shares of the turns before a message, nearest first
-    after: tuple[float, ...] = (0.2, 0.1)
-    session: float = 0.3
-    speaker: float = 1.0
-    date: float = 3.0
-    length: float = 0.5
+    speaker: float = 2.0
+    date: float = 6.0
+    when: float = 2.0
+    novelty: float = 0.6
 
 
 WEIGHTS = Weights()
+SIGNALS = ("neighbours", "question", "whole", "session", "speaker", "date", "when", "novelty", "identifier", "typo")
