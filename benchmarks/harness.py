@@ -1,27 +1,47 @@
 """What the benchmarks share: a database of their own, and tables in Markdown."""
 
 import os
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import memory
+from memory.standalone.environment import data_dir
+from memory.standalone.postgres import LocalServer
 
 CACHE = Path(__file__).parent.parent / ".cache"
 
 
 @contextmanager
-def own_store(name: str, embedder: str) -> Iterator["memory.MemoryStore"]:
+def own_store(name: str, embedder: str) -> Iterator[tuple["memory.MemoryStore", str]]:
     """In a local database under `.cache/`, whatever the environment names."""
     for variable in [name for name in os.environ if name.startswith(("MEMORY_", "DATABASE_URL", "DJANGO_"))]:
         del os.environ[variable]
     os.environ.update(MEMORY_DATA_DIR=str(CACHE / name), MEMORY_EMBEDDER=embedder)
+    server = LocalServer(data_dir())
     try:
-        yield memory.connect()
+        yield memory.connect(), server.url
     finally:
-        from memory.standalone.database import local_server
+        server.stop()
 
-        local_server("default").stop()
+
+def timed(work: Callable, *args, **kwargs) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work(*args, **kwargs)
+    return time.perf_counter() - started, result
+
+
+def milliseconds(seconds: Iterable[float]) -> list[str]:
+    """The median and the 95th percentile."""
+    return [f"{value:.1f}" for value in np.percentile(list(seconds), [50, 95]) * 1000]
+
+
+def batches(rows: range, size: int) -> Iterator[range]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

@@ -135,7 +135,7 @@ def main() -> None:
     parser.add_argument("--no-cache", action="store_true", help="embed everything afresh")
     options = parser.parse_args()
     name, embedder = ("recall-uncached", "local") if options.no_cache else ("recall", "benchmarks.vectors.CachedModel")
-    with own_store(name, embedder) as store:
+    with own_store(name, embedder) as (store, _):
         for name in options.only or sets:
             sets[name](store, options.data, options.ablation)
 

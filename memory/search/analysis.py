@@ -65,7 +65,11 @@ def grams(folded: str) -> list[str]:
         return []
     runs = UNSPACED.findall(folded)
     pairs = [run[i : i + 2] for run in runs for i in range(len(run) - 1)]
-    return pairs + [character for run in runs for character in (IDEOGRAPH.findall(run) or run[: len(run) == 1])]
+    # An alphabet's pairs say little, so its triples are added.
+    triples = [run[i : i + 3] for run in runs if run[0] < "\u3000" for i in range(len(run) - 2)]
+    return (
+        pairs + triples + [character for run in runs for character in (IDEOGRAPH.findall(run) or run[: len(run) == 1])]
+    )
 
 
 def language_of(text: str, default: str) -> str:

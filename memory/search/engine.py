@@ -100,16 +100,16 @@ def _fused(
     known = None if vector is None else similarity.measure(source, view, vector, depth, bm25)
     hybrid = known is not None and request.mode == "hybrid"
     parts = score_parts(view, question, matches, bm25, known if hybrid else None, now, used)
-    eligible = None if hybrid else bm25 > 0
+    eligible = None if hybrid else keywords.having_any(view, matches)
     if known is not None and request.min_similarity is not None and variant.keywords_pass:
-        eligible = (bm25 > 0) | _reaching(known.values, request.min_similarity)
+        eligible = keywords.having_any(view, matches) | _reaching(known.values, request.min_similarity)
     if question.phrases:
         scores = reduce(np.add, parts.values())
         quoted = selection.with_phrases(view, question.phrases, scores)
         # Agents pass on whatever people type, so in hybrid mode a phrase leads but excludes nothing.
         if hybrid:
             parts["phrase"] = quoted * (np.ptp(scores) + np.float32(1))
-        else:
+        elif question.is_all_quoted or quoted.any():
             eligible = quoted
     if request.all_words:
         eligible = _both(eligible, keywords.having_all(view, matches))

@@ -22,6 +22,7 @@ class Match:
     rows: Ints
     counts: Floats
     weight: float
+    is_sure: bool = True
 
 
 def exactly(view: View, word: Word) -> Match:
@@ -34,8 +35,9 @@ def find(view: View, question: Question, weights: Weights, typo_threshold: float
     lacking = [i for i, match in enumerate(matches) if match.word.may_be_a_typo and not len(match.rows)]
     for i in lacking[:MAX_TYPOS] if weights.typo else ():
         word = matches[i].word
-        meant = typos.corrections(view, {word.text, *word.terms}, typo_threshold)
-        matches[i] = Match(word, *_postings(view, meant), weights.typo)
+        meant, closeness = typos.closest(view, {word.text, *word.terms})
+        is_sure = closeness >= (typos.MISSPELLED if typo_threshold is None else typo_threshold)
+        matches[i] = Match(word, *_postings(view, meant), weights.typo * closeness, is_sure)
     return matches
 
 
@@ -78,8 +80,15 @@ def saturated(counts: Floats, relative_lengths: Floats, weights: Weights) -> Flo
     return counts * (k1 + 1) / (counts + k1 * (1 - b + b * relative_lengths))
 
 
+def having_any(view: View, matches: list[Match]) -> Mask:
+    found = np.zeros(len(view), bool)
+    for match in matches:
+        found[match.rows] |= match.is_sure
+    return found
+
+
 def having_all(view: View, matches: list[Match]) -> Mask:
-    required = [match.rows for match in matches if not match.word.is_stop_word]
+    required = [match.rows if match.is_sure else match.rows[:0] for match in matches if not match.word.is_stop_word]
     return np.bincount(np.concatenate([*required, np.empty(0, np.intp)]), minlength=len(view)) == len(required)
 
 

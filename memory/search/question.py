@@ -27,6 +27,7 @@ class Question:
     folded: str
     words: list[Word]
     phrases: list[str]
+    is_all_quoted: bool
 
     @classmethod
     def parse(cls, query: str, languages: Iterable[str]) -> "Question":
@@ -39,7 +40,9 @@ class Question:
         words += [Word(gram, frozenset([gram])) for gram in analysis.grams(folded)]
         distinct = {word.terms: word for word in words if word.terms}
         quoted = [analysis.spelled(plain or curly) for plain, curly in QUOTED.findall(query)[:MAX_PHRASES]]
-        return cls(folded, list(distinct.values())[: 2 * MAX_WORDS], [phrase for phrase in quoted if phrase.strip()])
+        phrases = [phrase for phrase in quoted if phrase.strip()]
+        is_all_quoted = bool(phrases) and not analysis.spelled(QUOTED.sub(" ", query)).strip()
+        return cls(folded, list(distinct.values())[: 2 * MAX_WORDS], phrases, is_all_quoted)
 
 
 def _word(text: str, stems: list[str], is_name: bool) -> Word:

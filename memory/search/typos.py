@@ -1,13 +1,17 @@
 """Finds what a misspelled word was meant to be, among the terms of the scope, by trigrams."""
 
+from itertools import islice
+
 import numpy as np
 
 from memory.search.frame import Ints
 from memory.search.view import View
 
-SIMILAR = 0.55
+RELATED = 0.35  # such as a compound and its part: enough to rank by, but not to be a match
+MISSPELLED = 0.55
+ONE_SLIP = 0.8
 CANDIDATES = 30
-MAX_CORRECTIONS = 3
+MAX_TERMS = 3
 
 
 def trigrams(terms: list[str]) -> tuple[Ints, Ints]:
@@ -19,14 +23,14 @@ def trigrams(terms: list[str]) -> tuple[Ints, Ints]:
 
 
 def _spellings(view: View) -> tuple[list[str], Ints, Ints, Ints]:
-    terms = list(view.frame.vocabulary)
+    terms = list(filter(str.isalpha, view.frame.vocabulary))
     codes, owners = trigrams(terms)
     order = np.argsort(codes)
     return terms, codes[order], owners[order], np.bincount(owners, minlength=len(terms))
 
 
-def corrections(view: View, spellings: set[str], threshold: float | None) -> list[str]:
-    """The view's terms closest to a word, given as typed and as stemmed."""
+def closest(view: View, spellings: set[str]) -> tuple[list[str], float]:
+    """The view's terms most like a word, which is given as typed and as stemmed, and how like it they are."""
     terms, codes, owners, sizes = view.derived(_spellings)
     found: dict[str, float] = {}
     for word in spellings:
@@ -34,16 +38,15 @@ def corrections(view: View, spellings: set[str], threshold: float | None) -> lis
         spans = zip(np.searchsorted(codes, wanted), np.searchsorted(codes, wanted, "right"), strict=True)
         sharing, shared = np.unique(np.concatenate([owners[start:end] for start, end in spans]), return_counts=True)
         similarity = shared / np.maximum(sizes[sharing] + len(wanted) - shared, shared)
-        near = np.flatnonzero(similarity >= min(0.15, threshold or 1))
-        alike = sorted((-similarity[i], terms[sharing[i]]) for i in near)
-        present = (pair for pair in alike if pair[1].isalpha())
-        for _, (negated, term) in zip(range(CANDIDATES), present, strict=False):
+        near = np.flatnonzero(similarity >= 0.15)
+        for i in near[np.argsort(-similarity[near])[:CANDIDATES]]:
+            term = terms[sharing[i]]
             # One slip spoils most trigrams of a short word, so those are checked letter by letter.
-            closeness = max(-negated, 0.8) if _one_slip(word, term) else -negated
-            if closeness >= (SIMILAR if threshold is None else threshold) and len(view.postings(term)[0]):
-                found[term] = max(closeness, found.get(term, 0))
-    best = max(found.values(), default=0)
-    return sorted(term for term, closeness in found.items() if closeness == best)[:MAX_CORRECTIONS]
+            found[term] = max(similarity[i], ONE_SLIP * _one_slip(word, term), found.get(term, 0))
+    ranked = sorted((-closeness, term) for term, closeness in found.items() if closeness >= RELATED)
+    # The vocabulary also has the words of rows that this view does not.
+    best = list(islice(((term, -negated) for negated, term in ranked if len(view.postings(term)[0])), MAX_TERMS))
+    return [term for term, closeness in best if closeness == best[0][1]], best[0][1] if best else 0
 
 
 def _one_slip(a: str, b: str) -> bool:

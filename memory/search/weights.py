@@ -8,7 +8,7 @@ class Weights:
     alpha: float = 0.6
     saturation: float = 1.2  # BM25's k1
     length_penalty: float = 0.5  # BM25's b
-    typo: float = 0.8  # of what the right spelling would score
+    typo: float = 1.0  # times the likeness of the spelling
 
     # How far a passage's score moves toward that of what surrounds it, from 0 to 1.
     neighbours: float = 0.55

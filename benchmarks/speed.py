@@ -1,0 +1,175 @@
+"""Our speed beside LangGraph's and mem0's, on one PostgreSQL: `python -m benchmarks.speed DATA`."""
+
+import argparse
+import io
+import multiprocessing
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psycopg
+from tqdm import tqdm
+
+import memory
+from benchmarks.corpus import EMBEDDER, corpus
+from benchmarks.harness import batches, milliseconds, own_store, table, timed
+from benchmarks.stores import LangGraph, Mem0, Ours
+
+SIZES = {"huge": 100_000, **{f"large{n}": 10_000 for n in range(3)}, **{f"small{n}": 1000 for n in range(20)}}
+STARTS = dict(zip(SIZES, np.cumsum([0, *SIZES.values()]).tolist(), strict=False))
+ROWS = {user: range(STARTS[user], STARTS[user] + size) for user, size in SIZES.items()}
+TOTAL = sum(SIZES.values())
+QUERIES = 100
+
+
+def open_store(name: str, url: str):
+    return {"ours": lambda _: Ours(memory.connect()), "LangGraph": LangGraph, "mem0": Mem0}[name](url)
+
+
+@contextmanager
+def without_hnsw(database, store):
+    """Building the index afterwards gives the same index far sooner."""
+    listed = "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = %s AND indexdef LIKE '%%hnsw%%'"
+    indexes = database.execute(listed, [store.table]).fetchall()
+    for name, _ in indexes:
+        database.execute(f"DROP INDEX {name}")
+    try:
+        yield
+    finally:
+        for _, definition in indexes:
+            database.execute(definition)
+
+
+def load(database, stores) -> None:
+    from django.core.management import call_command
+
+    for store in stores:
+        if database.execute(f"SELECT count(*) FROM {store.table}").fetchone()[0] < TOTAL:
+            with without_hnsw(database, store):
+                for user, rows in tqdm(ROWS.items(), f"Loading {store.name}", leave=False):
+                    store.remove(user)
+                    for batch in batches(rows, 1000):
+                        store.load(user, batch)
+    call_command("memory_reindex", verbosity=0, stdout=io.StringIO())
+    database.execute("VACUUM ANALYZE")
+
+
+def exact_top(user: str, queries: list[str]) -> list[set[int]]:
+    vectors = np.array([corpus().vector(row) for row in ROWS[user]])
+    return [set(np.argsort(-(vectors @ corpus().embed(query)))[:10] + ROWS[user].start) for query in queries]
+
+
+def exact_hybrid(ours: Ours, user: str, queries: list[str]) -> list[set[int]]:
+    from django.conf import settings
+    from django.test import override_settings
+
+    from memory.services.forget import drop_caches
+
+    with override_settings(MEMORY={**settings.MEMORY, "EXACT_SEARCH_ROWS": TOTAL, "CACHE_BYTES": 2**31}):
+        found = [set(ours.search(user, query)) for query in queries]
+    drop_caches()  # or the timed searches would find their words looked up already
+    return found
+
+
+def search_row(label: str, store, user: str, truth: list[set[int]], **options) -> list:
+    warm_up, queries = corpus().questions[-10:], corpus().questions[:QUERIES]
+    for query in warm_up:
+        store.search(user, query, **options)
+    seconds, results = zip(*(timed(store.search, user, query, **options) for query in queries), strict=True)
+    share = np.mean([len(exact & set(found)) / 10 for exact, found in zip(truth, results, strict=True)])
+    return [f"{SIZES[user]:,}", label, *milliseconds(seconds), f"{np.mean(list(map(len, results))):.1f}", float(share)]
+
+
+def searches(stores) -> None:
+    ours, queries, rows = stores[0], corpus().questions[:QUERIES], []
+    for user in ("small0", "large0", "huge"):
+        cosine = exact_top(user, queries)
+        rows.append(search_row("ours, hybrid", ours, user, exact_hybrid(ours, user, queries)))
+        rows.append(search_row("ours, vector", ours, user, cosine, mode="vector"))
+        rows += [search_row(peer.name, peer, user, cosine) for peer in stores[1:]]
+    table(["Rows", "Search", "p50 ms", "p95 ms", "Hits", "Share of exact top 10"], rows)
+
+
+def with_the_real_model(stores) -> None:
+    corpus().real_queries = True
+    rows = [
+        [
+            store.name,
+            *(
+                milliseconds([timed(store.search, user, query)[0] for query in corpus().questions[100:150]])[0]
+                for user in ("small0", "large0")
+            ),
+        ]
+        for store in stores
+    ]
+    corpus().real_queries = False
+    table(["Query embedded too, p50 ms", "1,000 rows", "10,000 rows"], rows)
+
+
+def first_searches(name: str, url: str) -> list:
+    """Runs in a new process."""
+    store, questions = open_store(name, url), iter(corpus().questions[200:])
+    very_first = timed(store.search, "small0", next(questions))[0]
+    groups = [[very_first]]
+    for users in ([f"small{n}" for n in range(1, 20)], ["large0", "large1", "large2"], ["huge"]):
+        groups.append([timed(store.search, user, next(questions))[0] for user in users])
+    return [name, *(milliseconds(group)[0] for group in groups)]
+
+
+def cold(stores, url: str) -> None:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
+        rows = [fresh.submit(first_searches, store.name, url).result() for store in stores]
+    table(["First search, p50 ms", "Of the process, 1,000 rows", "Of a user, 1,000", "10,000", "100,000"], rows)
+
+
+def after_writes(stores) -> None:
+    def median(store, user: str) -> str:
+        seconds, start = [], time.time_ns()
+        for n, query in enumerate(corpus().questions[300:320]):
+            store.add(user, range(start + n, start + n + 1))
+            seconds.append(timed(store.search, user, query)[0])
+        return milliseconds(seconds)[0]
+
+    rows = [[store.name, median(store, "small19"), median(store, "large2")] for store in stores]
+    table(["Search after each write, p50 ms", "1,000 rows", "10,000 rows"], rows)
+
+
+def writes(stores) -> None:
+    rows = range(TOTAL, TOTAL + 3000)
+    corpus().prepare(rows)
+
+    def rate(store) -> str:
+        store.remove("writer")
+        seconds = sum(timed(store.add, "writer", batch)[0] for batch in batches(rows, 500))
+        store.remove("writer")
+        return f"{len(rows) / seconds:,.0f}"
+
+    # The same table; a developer gets an HNSW index only once one of its scopes needs it.
+    default = ["ours, without HNSW (the default)", rate(Ours(memory.connect(developer="small")))]
+    table(
+        ["Batches of 500", "Rows a second"], [default, *([f"{store.name}, with HNSW", rate(store)] for store in stores)]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds locomo/")
+    parser.add_argument("--stores", nargs="+", default=["ours", "LangGraph", "mem0"])
+    options = parser.parse_args()
+    os.environ["BENCHMARK_DATA"] = str(options.data)
+    with own_store("speed", EMBEDDER) as (_, url), psycopg.connect(url, autocommit=True) as database:
+        database.execute("SET maintenance_work_mem = '1GB'")
+        stores = [open_store(name, url) for name in options.stores]
+        load(database, stores)
+        searches(stores)
+        with_the_real_model(stores)
+        cold(stores, url)
+        after_writes(stores)
+        writes(stores)
+
+
+if __name__ == "__main__":
+    main()
