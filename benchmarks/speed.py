@@ -7,7 +7,9 @@ import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import psycopg
@@ -41,6 +43,26 @@ def without_hnsw(database, store):
     finally:
         for _, definition in indexes:
             database.execute(definition)
+
+
+@contextmanager
+def scanning(database, how: str):
+    """As shipped, the peers filter what HNSW found, and come back short. These are the two ways to mend that."""
+    hide = (
+        "UPDATE pg_index SET indisvalid = %s WHERE indexrelid::regclass::text ~ '^(store_vectors_embedding|mem0_hnsw)'"
+    )
+    database.execute(hide, [how != "exact"])
+    try:
+        yield "-c hnsw.iterative_scan=relaxed_order" if how == "iterative" else ""
+    finally:
+        database.execute(hide, [True])
+
+
+def peers(database, url: str, names: list[str], ways=("as shipped", "exact", "iterative")):
+    for how in ways:
+        with scanning(database, how) as options:
+            for name in names:
+                yield f"{name}, {how}", name, f"{url}?options={quote(options)}"
 
 
 def load(database, stores) -> None:
@@ -83,28 +105,25 @@ def search_row(label: str, store, user: str, truth: list[set[int]], **options) -
     return [f"{SIZES[user]:,}", label, *milliseconds(seconds), f"{np.mean(list(map(len, results))):.1f}", float(share)]
 
 
-def searches(stores) -> None:
-    ours, queries, rows = stores[0], corpus().questions[:QUERIES], []
-    for user in ("small0", "large0", "huge"):
-        cosine = exact_top(user, queries)
+def searches(ours: Ours, others) -> None:
+    queries, rows, users = corpus().questions[:QUERIES], [], ("small0", "large0", "huge")
+    cosine = {user: exact_top(user, queries) for user in users}
+    for user in users:
         rows.append(search_row("ours, hybrid", ours, user, exact_hybrid(ours, user, queries)))
-        rows.append(search_row("ours, vector", ours, user, cosine, mode="vector"))
-        rows += [search_row(peer.name, peer, user, cosine) for peer in stores[1:]]
+        rows.append(search_row("ours, vector", ours, user, cosine[user], mode="vector"))
+    for label, name, url in others:
+        peer = open_store(name, url)
+        rows += [search_row(label, peer, user, cosine[user]) for user in (users[:2] if "exact" in label else users)]
+    rows.sort(key=lambda row: len(row[0]))
     table(["Rows", "Search", "p50 ms", "p95 ms", "Hits", "Share of exact top 10"], rows)
 
 
 def with_the_real_model(stores) -> None:
+    def median(store, user: str) -> str:
+        return milliseconds(timed(store.search, user, query)[0] for query in corpus().questions[100:130])[0]
+
     corpus().real_queries = True
-    rows = [
-        [
-            store.name,
-            *(
-                milliseconds([timed(store.search, user, query)[0] for query in corpus().questions[100:150]])[0]
-                for user in ("small0", "large0")
-            ),
-        ]
-        for store in stores
-    ]
+    rows = [[label, median(store := open_store(*how), "small0"), median(store, "large0")] for label, *how in stores]
     corpus().real_queries = False
     table(["Query embedded too, p50 ms", "1,000 rows", "10,000 rows"], rows)
 
@@ -116,12 +135,12 @@ def first_searches(name: str, url: str) -> list:
     groups = [[very_first]]
     for users in ([f"small{n}" for n in range(1, 20)], ["large0", "large1", "large2"], ["huge"]):
         groups.append([timed(store.search, user, next(questions))[0] for user in users])
-    return [name, *(milliseconds(group)[0] for group in groups)]
+    return [milliseconds(group)[0] for group in groups]
 
 
-def cold(stores, url: str) -> None:
+def cold(stores) -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
-        rows = [fresh.submit(first_searches, store.name, url).result() for store in stores]
+        rows = [[label, *fresh.submit(first_searches, *how).result()] for label, *how in stores]
     table(["First search, p50 ms", "Of the process, 1,000 rows", "Of a user, 1,000", "10,000", "100,000"], rows)
 
 
@@ -133,7 +152,7 @@ def after_writes(stores) -> None:
             seconds.append(timed(store.search, user, query)[0])
         return milliseconds(seconds)[0]
 
-    rows = [[store.name, median(store, "small19"), median(store, "large2")] for store in stores]
+    rows = [[label, median(store := open_store(*how), "small19"), median(store, "large2")] for label, *how in stores]
     table(["Search after each write, p50 ms", "1,000 rows", "10,000 rows"], rows)
 
 
@@ -157,17 +176,17 @@ def writes(stores) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds locomo/")
-    parser.add_argument("--stores", nargs="+", default=["ours", "LangGraph", "mem0"])
+    parser.add_argument("--peers", nargs="*", default=["LangGraph", "mem0"])
     options = parser.parse_args()
     os.environ["BENCHMARK_DATA"] = str(options.data)
     with own_store("speed", EMBEDDER) as (_, url), psycopg.connect(url, autocommit=True) as database:
         database.execute("SET maintenance_work_mem = '1GB'")
-        stores = [open_store(name, url) for name in options.stores]
+        stores = [open_store(name, url) for name in ("ours", *options.peers)]
         load(database, stores)
-        searches(stores)
-        with_the_real_model(stores)
-        cold(stores, url)
-        after_writes(stores)
+        names, us = options.peers, [("ours", "ours", url)]
+        searches(stores[0], peers(database, url, names))
+        for measure in (with_the_real_model, cold, after_writes):
+            measure(chain(us, peers(database, url, names, ("exact", "iterative"))))
         writes(stores)
 
 

@@ -1,5 +1,6 @@
 """The three stores behind one interface, each with its default settings."""
 
+import logging
 import os
 import uuid
 from types import SimpleNamespace
@@ -64,6 +65,8 @@ class Mem0:
     def __init__(self, url: str) -> None:
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(CACHE / "mem0"))
         from mem0 import Memory
+
+        logging.getLogger("mem0").setLevel(logging.ERROR)  # it warns on every call that spaCy is missing
 
         unused = {"provider": "openai", "config": {"api_key": "unused"}}  # built, and never called
         self.url = url

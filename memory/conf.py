@@ -11,12 +11,18 @@ from django.conf import settings as django_settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.signals import setting_changed
 from django.dispatch import receiver
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
 APP_NAME = "django-agent-memory"
 MB = 1024 * 1024
 
 Lifetime = Annotated[timedelta, Field(gt=timedelta(0))]
+
+
+def _names_a_user(pattern: tuple[str, ...]) -> tuple[str, ...]:
+    if pattern.count("{user}") != 1:
+        raise ValueError('each pattern needs "{user}" once, as in ("memories", "{user}")')
+    return pattern
 
 
 class Settings(BaseModel):
@@ -40,14 +46,28 @@ class Settings(BaseModel):
     CACHE_BYTES: Annotated[int, Field(ge=0)] = 256 * MB
     EXACT_SEARCH_ROWS: PositiveInt = 20_000
 
-    DEFAULT_TTL: Lifetime | dict[Literal["memory", "message", "doc"], Lifetime] | None = None
+    DEFAULT_TTL: Lifetime | dict[Literal["memory", "message", "doc", "item"], Lifetime] | None = None
     REFRESH_TTL_ON_READ: bool = False
     SWEEP_INTERVAL: PositiveFloat = 60
     EMBED_INTERVAL: PositiveFloat = 5
     ASYNC_WORKERS: PositiveInt = 16
 
+    NAMESPACE_USERS: list[Annotated[tuple[str, ...], AfterValidator(_names_a_user)]] = []
+    ITEM_FIELDS: list[str] = ["$"]
+    FILE_STORAGE: str = "default"
+    SECRET_KEYS: list[str] = Field([], repr=False)
+    AGENT_MODELS: list[str] = []
+    RATE_LIMIT: PositiveInt | None = None
+
+    LLM_MODEL: str = ""
+    LLM_BASE_URL: str | None = None
+    LLM_API_KEY: str | None = Field(None, repr=False)
+    LLM_TIMEOUT: PositiveFloat = 120
+
     MAX_CONTENT_CHARS: PositiveInt = 200_000
     MAX_DOC_BYTES: PositiveInt = 10 * MB
+    MAX_FILE_BYTES: PositiveInt = 50 * MB
+    MAX_IMPORT_BYTES: PositiveInt = 20 * 1024 * MB
     MAX_METADATA_BYTES: PositiveInt = 64 * 1024
     MAX_JSON_DEPTH: Annotated[int, Field(gt=0, le=200)] = 32
     MAX_ID_CHARS: Annotated[int, Field(gt=0, le=500)] = 255

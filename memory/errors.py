@@ -1,5 +1,7 @@
 """The exceptions that callers catch. The REST API maps each to its `status` and `code`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -21,6 +23,16 @@ class InvalidInput(MemoryStoreError, ValueError):
 
 class LimitExceeded(InvalidInput):
     code = "limit_exceeded"
+
+
+class Forbidden(MemoryStoreError):
+    code = "forbidden"
+    status = 403
+
+
+class NotSupported(MemoryStoreError):
+    code = "not_supported"
+    status = 400
 
 
 class NotFound(MemoryStoreError, LookupError):
@@ -49,3 +61,11 @@ class EmbeddingError(MemoryStoreError):
 
 class EmbedderDown(EmbeddingError):
     """The model cannot be reached at all, whatever the text."""
+
+
+@contextmanager
+def missing_extra(name: str, note: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f'{error}. Run: pip install "django-agent-memory[{name}]"{note}') from error

@@ -16,3 +16,9 @@ def sweep() -> dict[str, int]:
 def embed_backlog() -> dict[str, int]:
     with connections.unit(through="upkeep"):
         return upkeep.embed_backlog()
+
+
+@shared_task(name="memory.extract", ignore_result=True)
+def extract() -> int:
+    with connections.unit(through="upkeep"):
+        return upkeep.extract()

@@ -12,8 +12,17 @@ Kind = Literal["memory", "message", "doc"]
 Mode = Literal["hybrid", "vector", "text"]
 Role = Literal["user", "assistant", "system", "developer", "tool", "function"]
 MemoryType = Literal["episodic", "semantic", "procedural", "entity", "relationship", "custom", "declarative"]
+BlockScope = Literal["user", "agent", "shared"]
+ToolType = Literal[
+    "function", "integration", "system", "api_call", "computer_20241022", "text_editor_20241022", "bash_20241022"
+]
+TransitionType = Literal[
+    "init", "init_branch", "step", "wait", "resume", "finish_branch", "finish", "error", "cancelled"
+]
 Id = str | int | UUID
 Json = dict[str, Any]
+
+DEFAULT_BLOCK_LIMIT = 10_000
 
 
 class Unset(Enum):
@@ -76,11 +85,12 @@ class DocRecord(StoredRecord):
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(Record):
-    """A search result. For a doc, `content` is its best passage."""
+    """A search result. For a doc, `content` is its best passage; a long memory or message has that in `passage`."""
 
     score: float
     similarity: float | None
     position: int
+    passage: str | None = None
     memory_type: str | None = None
     category: str | None = None
     key: str | None = None
@@ -117,47 +127,51 @@ class Page(list[T], Generic[T]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Info:
-    id: str
-    metadata: Json
+class Related:
+    """A memory reached from `origin`, along a link that leads away from it if `outgoing`."""
+
+    memory: MemoryRecord
+    origin: str
+    relation: str
+    outgoing: bool
+    depth: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockRecord:
+    scope: BlockScope
+    owner: str
+    key: str
+    content: str
+    char_limit: int
+    updated_at: datetime
+    description: str = ""
+    read_only: bool = False
+    version: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockRevision:
+    version: int
+    content: str
+    changed_at: datetime
+    via: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    text: str
+    tokens: int
+    items: list[Hit]
+    blocks: list[BlockRecord]
+    degraded: bool
+
+
+@dataclass(frozen=True)
+class StoredItem:
+    namespace: tuple[str, ...]
+    key: str
+    value: Json
     created_at: datetime
     updated_at: datetime
-
-
-@dataclass(frozen=True, kw_only=True)
-class ProjectInfo(Info):
-    name: str
-    canonical_name: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class UserInfo(Info):
-    external_id: str
-    name: str
-    about: str
-    project: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class AgentInfo(UserInfo):
-    canonical_name: str
-    model: str
-    instructions: list[str]
-    default_settings: Json | None
-    default_system_template: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class SessionInfo(Info):
-    external_id: str
-    users: list[str]
-    agents: list[str]
-    shared: bool
-    situation: str | None
-    system_template: str | None
-    render_templates: bool
-    token_budget: int | None
-    context_overflow: str | None
-    auto_run_tools: bool
-    forward_tool_calls: bool
-    recall_options: Json
+    score: float | None

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
@@ -30,6 +31,15 @@ LANGUAGE_NAMES = {code: str(info["name"]).split()[0].lower() for code, info in L
     "zh": "chinese",
     "yi": "yiddish",
 }
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Names the field in whatever the rules raise."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(error.reason, field=field) from None
 
 
 def within(size: int, setting: str, unit: str, field: str | None = None) -> None:
@@ -68,15 +78,31 @@ def label(text: str) -> str:
     return clean_text(text)
 
 
-def identifier(value: Any) -> str:
+def exact_content(text: str) -> str:
+    within(len(text), "MAX_CONTENT_CHARS", "characters")
+    return exact_text(text)
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def key(text: str) -> str:
+    within(len(text), "MAX_ID_CHARS", "characters")
+    return exact_text(text)
+
+
+def id_text(value: Any) -> str:
     """Ids are never cleaned or trimmed, because two of them could then collide."""
     if isinstance(value, bool) or not isinstance(value, str | int | UUID):
         raise InvalidInput(f"must be a string, an integer or a UUID, not {type(value).__name__}")
-    text = str(value)
-    if not text.strip():
+    if not str(value).strip():
         raise InvalidInput("must not be blank")
-    within(len(text), "MAX_ID_CHARS", "characters")
-    return exact_text(text)
+    return exact_text(str(value))
+
+
+def identifier(value: Any) -> str:
+    return key(id_text(value))
 
 
 def language(name: str) -> str:

@@ -106,7 +106,7 @@ class DocViewSet(RecordViewSet):
     def retrieve(self, id: str, query: DocFetch) -> DocInfo:
         return shown([records.get(self.developer_id, "doc", id, query.refresh_ttl)], query.include_embeddings)[0]
 
-    @endpoint(body=Embed, reply=Vectors)
+    @endpoint(body=Embed, reply=Vectors, reads=True)
     def embed(self, body: Embed) -> Vectors:
         """Vectors for the doc search of a user or an agent."""
         return Vectors(snippets.embed(self.developer_id, body))
@@ -147,7 +147,7 @@ class OwnedDocViewSet(Endpoints):
             rows = rows.containing(body.metadata_filter) if body.metadata_filter else rows.none()
         return Items([Deleted.now(id) for id in records.delete_all(self.developer_id, rows)])
 
-    @endpoint(body=DocSearch, reply=DocHits)
+    @endpoint(body=DocSearch, reply=DocHits, reads=True)
     def search(self, owner_id: str, body: DocSearch) -> DocHits:
         """By `text`, by `vector`, or by both."""
         started, owner = time.monotonic(), self.owner(owner_id)

@@ -27,6 +27,8 @@ def handle(error: Exception, context: Any) -> Response | None:
         response = reply(error.status_code, error.default_code, str(error.detail))
         if header := getattr(error, "auth_header", None):
             response["WWW-Authenticate"] = header
+        if wait := getattr(error, "wait", None):
+            response["Retry-After"] = str(wait)
         return response
     if not isinstance(error, MemoryStoreError):
         return None

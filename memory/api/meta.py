@@ -9,12 +9,17 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.urls import URLPattern
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from memory.api.base import Endpoints, Paged, endpoint
 from memory.conf import APP_NAME
 from memory.db import sql
-from memory.models import Developer
-from memory.services import lookup, values
+from memory.errors import Forbidden
+from memory.metrics import REGISTRY
+from memory.models import Developer, Job
+from memory.models.base import DEFAULT_DEVELOPER
+from memory.search import cache as search_cache
+from memory.services import lookup, status, values
 
 SWAGGER = resources.files("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"
 ASSETS = {name: SWAGGER / name for name in ("swagger-ui.css", "swagger-ui-bundle.js")} | {
@@ -69,6 +74,11 @@ class ServiceViewSet(Endpoints):
         sql.rows("SELECT FROM memory_developer LIMIT 1")
         return Health("ok")
 
+    @endpoint(reply=Health)
+    def live(self) -> Health:
+        """200 as long as the process answers, whatever the database does."""
+        return Health("ok")
+
 
 class ReferenceViewSet(ServiceViewSet):
     schema: Any = None
@@ -99,3 +109,18 @@ class DeveloperViewSet(Endpoints):
     @endpoint(reply=Paged[DeveloperInfo])
     def list(self) -> Paged[DeveloperInfo]:
         return Paged([values.value(DeveloperInfo, Developer.objects.get(pk=self.developer_id))], None)
+
+    @endpoint(reply="text/plain")
+    def metrics(self) -> HttpResponse:
+        """This process's, for Prometheus. They span all tenants, so only the default developer may read them."""
+        if self.developer_id != DEFAULT_DEVELOPER:
+            raise Forbidden("metrics need a key of the default developer")
+        registry, backlog = CollectorRegistry(), status.backlog()
+        for name, text, value in (
+            ("backlog_passages", "Passages that wait for a vector.", backlog.waiting),
+            ("backlog_age_seconds", "How long the oldest has waited.", backlog.age_seconds),
+            ("failed_jobs", "Extraction jobs that were given up on.", Job.objects.filter(state="failed").count()),
+            ("cache_bytes", "What the search cache holds.", search_cache.size()),
+        ):
+            Gauge(f"memory_{name}", text, registry=registry).set(value)
+        return HttpResponse(generate_latest(REGISTRY) + generate_latest(registry), "text/plain; version=0.0.4")

@@ -2,16 +2,23 @@
 
 from typing import Any, ClassVar
 
+from memory.api import access
 from memory.api.base import Deleted, Endpoints, Items, Paged, endpoint
 from memory.inputs.reading import Fetch, Listing
-from memory.inputs.records import NewMemories, NewMessages, OneMemory, Restore
-from memory.services import memories, messages, records, values
-from memory.types import MemoryRecord, MessageRecord, Version
+from memory.inputs.records import LinkTo, NewMemories, NewMessages, OneMemory, Restore, Walk
+from memory.services import links, memories, messages, records, values
+from memory.types import MemoryRecord, MessageRecord, Related, Version
 
 
 class RecordViewSet(Endpoints):
     kind: ClassVar[str]
     reply: ClassVar[Any]
+
+    def confine(self, inputs: dict[str, Any], path: dict[str, str]) -> None:
+        if "id" not in path:
+            return access.own_records(self.key, inputs)
+        for id in (path["id"], *(request.target for request in inputs.values() if isinstance(request, LinkTo))):
+            access.own_record(self.key, self.kind, id)
 
     def shown(self, row: Any) -> Any:
         return values.record(row)
@@ -56,6 +63,19 @@ class MemoryViewSet(RecordViewSet):
     def restore(self, id: str, body: Restore) -> MemoryRecord:
         """Make an earlier version the next one."""
         return self.shown(records.restore(self.developer_id, id, body.version))
+
+    @endpoint(query=Walk, reply=Items[Related])
+    def related(self, id: str, query: Walk) -> Items[Related]:
+        """The memories that links lead to, in either direction, nearest first."""
+        return Items(links.related(self.developer_id, id, query))
+
+    @endpoint(body=LinkTo, status=204)
+    def link(self, id: str, body: LinkTo) -> None:
+        links.link(self.developer_id, id, body)
+
+    @endpoint(query=LinkTo, status=204)
+    def unlink(self, id: str, query: LinkTo) -> None:
+        links.unlink(self.developer_id, id, query)
 
 
 class MessageViewSet(RecordViewSet):

@@ -5,9 +5,10 @@ from typing import Any
 from memory.client.base import Bound, arguments, call, twin
 from memory.errors import InvalidInput
 from memory.inputs.base import parse
-from memory.inputs.reading import Listing, Search
-from memory.services import records, search, values
-from memory.types import Hit, Hits, Id, Json, Kind, MemoryType, Mode, Page, StoredRecord, Version
+from memory.inputs.reading import ContextRequest, Listing, Search
+from memory.inputs.records import Walk
+from memory.services import context, links, records, search, values
+from memory.types import Context, Hit, Hits, Id, Json, Kind, MemoryType, Mode, Page, Related, StoredRecord, Version
 
 When = datetime | str | None
 
@@ -44,6 +45,30 @@ class Reading(Bound):
     ) -> Hits[Hit]:
         """The best memories, messages and docs that these owners see. A blank query gives the newest."""
         return search.search(self._developer_id, parse(Search, arguments(locals())))
+
+    @call
+    def context(
+        self,
+        query: str = "",
+        *,
+        user: Id | None = None,
+        agent: Id | None = None,
+        session: Id | None = None,
+        max_tokens: int = 2000,
+        filter: Json | None = None,
+        after: When = None,
+        before: When = None,
+        as_of: When = None,
+    ) -> Context:
+        """Text for a prompt: the owners' blocks, and the facts, turns and passages that matter for the query."""
+        return context.build(self._developer_id, parse(ContextRequest, arguments(locals())))
+
+    @call
+    def related(self, id: Id, *, depth: int = 1, relation: str | None = None, limit: int = 100) -> list[Related]:
+        """The memories that links lead to from this one, in either direction, nearest first."""
+        return links.related(
+            self._developer_id, id, parse(Walk, {"depth": depth, "relation": relation, "limit": limit})
+        )
 
     @call
     def get(self, id: Id, *, refresh_ttl: bool | None = None) -> StoredRecord:
@@ -84,6 +109,8 @@ class Reading(Bound):
         return records.listing(self._developer_id, kind, parse(Listing, options))
 
     asearch = twin(search)
+    acontext = twin(context)
+    arelated = twin(related)
     aget = twin(get)
     ahistory = twin(history)
     alist = twin(list)

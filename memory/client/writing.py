@@ -5,20 +5,10 @@ from typing import Any
 from memory.client.base import Bound, arguments, call, twin
 from memory.inputs.base import parse
 from memory.inputs.reading import Forget
-from memory.inputs.records import NewDoc, NewMemories, NewMessages, OneMemory
-from memory.services import docs, forget, memories, records, values
+from memory.inputs.records import LinkTo, NewDoc, NewMemories, NewMessages, OneMemory
+from memory.services import docs, forget, links, memories, records, values
 from memory.services.messages import add_messages
-from memory.types import (
-    UNSET,
-    DocRecord,
-    Id,
-    Json,
-    MemoryRecord,
-    MemoryType,
-    MessageRecord,
-    StoredRecord,
-    Unset,
-)
+from memory.types import UNSET, DocRecord, Id, Json, MemoryRecord, MemoryType, MessageRecord, StoredRecord, Unset
 
 Ttl = timedelta | float | None | Unset
 
@@ -100,6 +90,14 @@ class Writing(Bound):
         return values.record(records.restore(self._developer_id, id, version))
 
     @call
+    def link(self, id: Id, target: Id, relation: str = "related") -> None:
+        links.link(self._developer_id, id, parse(LinkTo, {"target": target, "relation": relation}))
+
+    @call
+    def unlink(self, id: Id, target: Id, relation: str = "related") -> None:
+        links.unlink(self._developer_id, id, parse(LinkTo, {"target": target, "relation": relation}))
+
+    @call
     def delete(self, id: Id) -> None:
         """Delete a memory, a message or a doc."""
         records.delete(self._developer_id, records.kind_of(self._developer_id, id), id)
@@ -123,5 +121,7 @@ class Writing(Bound):
     aadd_doc = twin(add_doc)
     aupdate = twin(update)
     arestore = twin(restore)
+    alink = twin(link)
+    aunlink = twin(unlink)
     adelete = twin(delete)
     aforget = twin(forget)

@@ -33,7 +33,7 @@ def via() -> str:
 @contextmanager
 def bound(using: str | None = None, through: str = "") -> Iterator[None]:
     """Direct the calls inside at one database."""
-    using_token, via_token = _alias.set(using or alias()), _via.set(_via.get() or through)
+    using_token, via_token = _alias.set(using or alias()), _via.set(through or _via.get())
     try:
         yield
     finally:

@@ -62,6 +62,17 @@ class TenantForeignKey(DeclaredRule):
         schema_editor.deferred_sql.append(self.alter(model, schema_editor, change))
 
 
+class TableOption(DeclaredRule):
+    def __init__(self, *, name: str, option: str, value: int) -> None:
+        super().__init__(name=name, option=option, value=value)
+
+    def create_sql(self, model: Any, schema_editor: Any) -> Any:
+        return self.alter(model, schema_editor, f"SET ({self.options['option']} = {self.options['value']})")
+
+    def remove_sql(self, model: Any, schema_editor: Any) -> Any:
+        return self.alter(model, schema_editor, f"RESET ({self.options['option']})")
+
+
 class Trigger(DeclaredRule):
     """A trigger and its PL/pgSQL function. Triggers of one event fire in the order of their names."""
 

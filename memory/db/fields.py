@@ -26,10 +26,8 @@ class Ruled:
     def apply(self, value: Any) -> Any:
         if value is None or hasattr(value, "as_sql") or hasattr(value, "resolve_expression"):
             return value
-        try:
+        with validation.blaming(self.name):
             return self.rule(value)
-        except InvalidInput as error:
-            raise type(error)(error.reason, field=self.name) from None
 
     def get_db_prep_save(self, value: Any, connection: Any) -> Any:
         return super().get_db_prep_save(self.apply(value), connection)  # type: ignore[misc]
@@ -43,6 +41,10 @@ class Ruled:
 
 class ContentField(Ruled, models.TextField):
     rule = staticmethod(lambda value: validation.content(str(value)))
+
+
+class ExactField(Ruled, models.TextField):
+    rule = staticmethod(lambda value: validation.exact_content(str(value)))
 
 
 class DocumentField(Ruled, models.TextField):

@@ -8,8 +8,8 @@ import numpy as np
 from memory.conf import settings
 from memory.embedding.base import Embedder, Space, Vector
 from memory.embedding.providers import embedder_for
-from memory.embedding.tokens import estimate_tokens
 from memory.errors import EmbedderDown, EmbeddingError
+from memory.tokens import estimate
 
 Outcome = Vector | EmbeddingError
 MAX_DIMENSIONS = 16_000  # pgvector's
@@ -32,10 +32,9 @@ def checked(raw: Any, dimensions: int | None) -> Vector:
 
 
 class Encoder:
-    def __init__(self, space: Space, dimensions: int | None, embedder: Embedder | None = None) -> None:
+    def __init__(self, space: Space, dimensions: int | None) -> None:
         self.space = space
         self.dimensions = dimensions
-        self.embedder = embedder
         self._batch_size = settings().EMBEDDING_BATCH_SIZE
         self._answers = False
 
@@ -57,7 +56,7 @@ class Encoder:
         batch: list[str] = []
         tokens = 0
         for text in texts:
-            size = estimate_tokens(text)
+            size = estimate(text)
             if batch and (len(batch) >= self._batch_size or tokens + size > settings().EMBEDDING_BATCH_TOKENS):
                 yield batch
                 batch, tokens = [], 0
@@ -107,7 +106,7 @@ class Encoder:
 
     def _call(self, use: Callable[[Embedder], Any]) -> Any:
         try:
-            return use(self.embedder or embedder_for(self.space))
+            return use(embedder_for(self.space))
         except EmbeddingError:
             raise
         except Exception as error:  # an embedder is the user's code, and may raise anything

@@ -73,3 +73,11 @@ class ProjectFields(Input):
     name: Name
     canonical_name: CanonicalName | None = None
     metadata: Metadata = Field(default_factory=dict)
+
+
+class KeyFields(Input):
+    name: Label = ""
+    user: Identifier | None = None
+    read_only: bool = False
+    days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+    rate_limit: Count | None = None

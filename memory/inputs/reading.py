@@ -1,11 +1,13 @@
 """Lists, searches, and what to forget."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from memory.errors import InvalidInput
 from memory.inputs.base import (
     Count,
+    Identifier,
     Input,
     Limit,
     Metadata,
@@ -64,3 +66,19 @@ class Forget(Owners):
 
 class Fetch(Input):
     refresh_ttl: bool | None = None
+
+
+class ContextRequest(Owners, Narrowing):
+    query: Query = ""
+    max_tokens: Annotated[int, Field(ge=1, le=200_000)] = 2000
+
+
+class McpOwners(Input):
+    user: Identifier | None = None
+    agent: Identifier | None = None
+
+    @model_validator(mode="after")
+    def _has_an_owner(self) -> Self:
+        if not (self.user or self.agent):
+            raise InvalidInput("name the user, the agent or both", field="user")
+        return self

@@ -20,6 +20,7 @@ from memory.inputs.base import (
     Label,
     Language,
     Lifetime,
+    Limit,
     Metadata,
     Moment,
     Name,
@@ -149,3 +150,14 @@ class DocChange(Change):
 
 class Restore(Input):
     version: Count
+
+
+class LinkTo(Input):
+    target: Identifier
+    relation: Identifier = "related"
+
+
+class Walk(Input):
+    depth: Annotated[int, Field(ge=1, le=10)] = 1
+    relation: Identifier | None = None
+    limit: Limit = 100

@@ -1,25 +1,54 @@
+from memory.models.accounts import Secret, Usage
+from memory.models.blocks import Block, BlockVersion
 from memory.models.docs import Doc
-from memory.models.entries import Entry
+from memory.models.entries import Entry, Relation
+from memory.models.executions import Execution, Transition
+from memory.models.extraction import Job, Source
+from memory.models.files import DiscardedFile, File
+from memory.models.items import Item
+from memory.models.links import Link
 from memory.models.memories import Memory, MemoryVersion
 from memory.models.owners import Agent, Participant, Project, Session, User
 from memory.models.passages import Passage, SearchIndex, Tally
+from memory.models.tasks import Step, Task, TaskVersion, Tool, Workflow
 from memory.models.tenants import ApiKey, Developer
+from memory.models.traffic import Counter, Receipt
 from memory.models.upkeep import Sweep
 
 __all__ = [
     "Agent",
     "ApiKey",
+    "Block",
+    "BlockVersion",
+    "Counter",
     "Developer",
+    "DiscardedFile",
     "Doc",
     "Entry",
+    "Execution",
+    "File",
+    "Item",
+    "Job",
+    "Link",
     "Memory",
     "MemoryVersion",
     "Participant",
     "Passage",
     "Project",
+    "Receipt",
+    "Relation",
     "SearchIndex",
+    "Secret",
     "Session",
+    "Source",
+    "Step",
     "Sweep",
     "Tally",
+    "Task",
+    "TaskVersion",
+    "Tool",
+    "Transition",
+    "Usage",
     "User",
+    "Workflow",
 ]

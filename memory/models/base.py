@@ -61,6 +61,25 @@ def default_ids(table: str, *columns: str) -> Trigger:
     return Trigger(name=f"memory_{table}_ids", event="BEFORE INSERT OR UPDATE", body="\n".join([*fills, "RETURN NEW;"]))
 
 
+def append_only(table: str, parent_table: str, parent_column: str) -> Trigger:
+    return Trigger(
+        name=f"memory_{table}_stays",
+        event="BEFORE UPDATE OR DELETE",
+        body=f"""
+            IF TG_OP = 'DELETE' AND NOT EXISTS (SELECT FROM {parent_table} WHERE {parent_column} = OLD.{parent_column})
+            THEN RETURN OLD; END IF;
+            RAISE restrict_violation USING MESSAGE = 'memory_{table} is append-only; a row goes only with its parent';
+        """,
+    )
+
+
+def unchecked_tenant() -> Any:
+    """For rows that take their tenant from one whose foreign key has been checked."""
+    return parent(
+        "memory.Developer", on_delete=models.DO_NOTHING, default=DEFAULT_DEVELOPER, db_index=False, related_name="+"
+    )
+
+
 def public_id() -> Any:
     return IdField("id", db_default="", blank=True, editable=False, db_collation="C")
 

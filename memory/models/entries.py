@@ -2,11 +2,12 @@ from typing import get_args
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.utils.text import Truncator
 
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, ValueField
-from memory.models.base import parent, primary_key
+from memory.models.base import TenantModel, Timestamped, parent, primary_key, tenant_rules
 from memory.models.records import OwnedRecord, Text, record_rules
 from memory.types import Role
 
@@ -48,6 +49,12 @@ class Entry(OwnedRecord):
             ),
             models.CheckConstraint(name="memory_entry_role", condition=Q(role__in=list(ROLES))),
             Trigger(
+                name="memory_entry_redacted",
+                event="AFTER UPDATE OF content",
+                each="FOR EACH ROW WHEN (OLD.content <> NEW.content)",
+                body="DELETE FROM memory_source WHERE entry_id = NEW.entry_id;\nRETURN NULL;",
+            ),
+            Trigger(
                 name="memory_entry_numbered",
                 event="BEFORE INSERT",
                 each="FOR EACH ROW WHEN (NEW.position < 0)",
@@ -60,3 +67,23 @@ class Entry(OwnedRecord):
 
     def texts(self) -> list[Text]:
         return [Text(self.position, f"{self.name}: " if self.name else "", self.content)]
+
+
+class Relation(TenantModel, Timestamped):
+    """A typed edge between two messages of a session."""
+
+    id = primary_key("relation_id")
+    session = parent("memory.Session", related_name="relations", on_delete=models.DO_NOTHING)
+    head = parent("memory.Entry", related_name="+", on_delete=models.DO_NOTHING, db_index=False)
+    relation = IdField()
+    tail = parent("memory.Entry", related_name="+", on_delete=models.DO_NOTHING)
+
+    class Meta:
+        verbose_name = "message relation"
+        constraints = [
+            *tenant_rules("relation", "session", "head", "tail"),
+            models.UniqueConstraint("head", "tail", Lower("relation"), "developer", name="memory_relation_once"),
+        ]
+
+    def __str__(self) -> str:
+        return self.relation

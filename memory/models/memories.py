@@ -67,6 +67,7 @@ class Memory(OwnedRecord):
     key = IdField(null=True, blank=True, help_text="A later memory with the same key supersedes this one.")
     superseded_at = models.DateTimeField(null=True, editable=False)
     superseded_by = parent("self", null=True, on_delete=models.DO_NOTHING, db_index=False, editable=False)
+    extracted = models.BooleanField(db_default=False, editable=False, help_text="Then it goes with its last source.")
     fingerprint = models.UUIDField(null=True, editable=False)
     version = models.PositiveIntegerField(db_default=1, editable=False)
     changed_at = models.DateTimeField(null=True, editable=False)

@@ -8,25 +8,25 @@ from django.db.models.functions import Now
 from pgvector.django import VectorField
 
 from memory.conf import settings
-from memory.db.constraints import Trigger
+from memory.db.constraints import TableOption, Trigger
 from memory.db.fields import ArrayField, GinIndex, SearchVectorField
-from memory.embedding.base import Embedder, Space
+from memory.embedding.base import Space
 from memory.embedding.encoder import Encoder
 from memory.embedding.providers import NONE, configured_space
 from memory.models.base import (
-    DEFAULT_DEVELOPER,
     TenantModel,
     Timestamped,
     parent,
     primary_key,
     tenant_rules,
     timestamps,
+    unchecked_tenant,
 )
 from memory.search.analysis import ANALYSER_VERSION
 from memory.validation import language
 
 # The foreign key of each kind of source.
-SOURCES = {"memory": "memory", "message": "entry", "doc": "doc"}
+SOURCES = {"memory": "memory", "message": "entry", "doc": "doc", "item": "item"}
 
 
 class SearchIndex(TenantModel, Timestamped):
@@ -91,8 +91,8 @@ class SearchIndex(TenantModel, Timestamped):
     def has_vectors(self) -> bool:
         return self.provider != NONE
 
-    def encoder(self, embedder: Embedder | None = None) -> Encoder:
-        return Encoder(self.space, self.width or self.dimensions, embedder)
+    def encoder(self) -> Encoder:
+        return Encoder(self.space, self.width or self.dimensions)
 
 
 def copied(to: str, *, null: bool = True) -> Any:
@@ -103,14 +103,7 @@ def copied(to: str, *, null: bool = True) -> Any:
 class Placed(TenantModel):
     """The columns that decide who sees a passage."""
 
-    developer = models.ForeignKey(
-        "memory.Developer",
-        models.DO_NOTHING,
-        default=DEFAULT_DEVELOPER,
-        db_constraint=False,
-        db_index=False,
-        related_name="+",
-    )
+    developer = unchecked_tenant()
     search_index = copied("memory.SearchIndex", null=False)
     kind = models.CharField()
     user = copied("memory.User")
@@ -177,6 +170,7 @@ class Passage(Placed):
     memory = source("memory.Memory")
     entry = source("memory.Entry")
     doc = source("memory.Doc")
+    item = source("memory.Item")
     position = models.IntegerField(help_text="A message's place in its session, or a snippet's in its doc.")
     chunk = models.IntegerField()
     speaker = models.CharField(blank=True)
@@ -190,7 +184,7 @@ class Passage(Placed):
         db_persist=True,
     )
     embedding = VectorField(null=True, blank=True, editable=False)
-    occurred_at = models.DateTimeField()
+    occurred_at = models.DateTimeField(db_default=Now())
     expires_at = models.DateTimeField(null=True, blank=True)
     superseded_at = models.DateTimeField(null=True, blank=True)
     retry_at = models.DateTimeField(null=True, blank=True, help_text="When a worker may next try to embed it.")
@@ -225,6 +219,8 @@ class Passage(Placed):
                 event=f"BEFORE UPDATE OF {PLACE}, position, terms, embedding, occurred_at, expires_at, superseded_at",
                 body="NEW.stamp = memory_stamp();\nNEW.stamped_at = statement_timestamp();\nRETURN NEW;",
             ),
+            # Or PostgreSQL moves each vector out of its row, and reading a scope takes a lookup for every one.
+            TableOption(name="memory_passage_inline", option="toast_tuple_target", value=8160),
             tally_trigger("INSERT", new=1),
             tally_trigger("UPDATE", old=-1, new=1),
             tally_trigger("DELETE", old=-1),

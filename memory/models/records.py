@@ -17,7 +17,7 @@ from memory.inputs.reading import Narrowing, Ranking
 from memory.models.base import QuerySet, TenantModel, Timestamped, parent, tenant_rules, timestamps
 from memory.models.retrieval import search_queryset
 from memory.models.scope import Scope
-from memory.search.filters import matches
+from memory.search.filters import Matches
 from memory.types import Hits
 
 # Sent with `ids` and `using` by the bulk paths, which Django gives no signal of its own.
@@ -49,7 +49,7 @@ class SearchableQuerySet(QuerySet[S]):
 
     def matching(self, filter: dict[str, Any] | None) -> Self:
         """Narrow by the `filter` language of search."""
-        return self.filter(matches(self.model.filtered_field, filter)) if filter else self
+        return self.filter(Matches(self.model.filtered_field, filter)) if filter else self
 
     def update(self, **values: Any) -> int:
         if self.model.indexed_fields.isdisjoint(values):

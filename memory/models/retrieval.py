@@ -2,18 +2,19 @@
 
 import logging
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
 
 from memory.db import connections
-from memory.embedding.base import Embedder, Vector
+from memory.embedding.base import Vector
 from memory.errors import EmbeddingError, InvalidInput
 from memory.inputs.reading import Ranking
+from memory.metrics import DEGRADED_SEARCHES
 from memory.models.passages import SOURCES, Passage, SearchIndex, Tally
-from memory.models.scope import Scope
 from memory.search import engine
 from memory.search.cache import Corpus
 from memory.search.chunking import clip
@@ -26,6 +27,10 @@ REREAD_SECONDS = 10
 _live: dict[tuple[str, UUID], tuple[SearchIndex, float]] = {}
 
 
+class Visibility(Hashable, Protocol):
+    def visible(self, is_message: Q | bool) -> Q: ...
+
+
 @dataclass(frozen=True)
 class Slice:
     """The passages of one index that a scope sees; with no scope, all of them."""
@@ -33,7 +38,7 @@ class Slice:
     alias: str
     index_id: UUID
     kinds: frozenset[str]
-    scope: Scope | None = None
+    scope: Visibility | None = None
 
     def passages(self) -> QuerySet[Passage]:
         return Passage.objects.filter(self._condition())
@@ -59,7 +64,7 @@ def live_index(developer_id: UUID, *, fresh: bool = False) -> SearchIndex | None
     return index
 
 
-def query_vector(index: SearchIndex, request: Ranking, embedder: Embedder | None = None) -> Vector | None:
+def query_vector(index: SearchIndex, request: Ranking) -> Vector | None:
     """`None` where the search needs none."""
     wants_cosines = request.min_similarity is not None
     if not request.query.strip() or (request.mode == "text" and not wants_cosines):
@@ -70,7 +75,7 @@ def query_vector(index: SearchIndex, request: Ranking, embedder: Embedder | None
             raise InvalidInput("needs vectors, but the embedder is 'none'", field=field)
         return None
     connections.release()
-    return index.encoder(embedder).query(clip(request.query.strip(), index.chunk_tokens))
+    return index.encoder().query(clip(request.query.strip(), index.chunk_tokens))
 
 
 def source_of(index: SearchIndex, corpus: Corpus, **options: Any) -> Source:
@@ -81,7 +86,7 @@ def rank(
     developer_id: UUID,
     request: Ranking,
     kinds: frozenset[str],
-    scope: Scope | None,
+    scope: Visibility | None,
     narrowed: dict[str, QuerySet[Any]] | None,
     *,
     vector: Vector | None = None,
@@ -95,6 +100,7 @@ def rank(
             embedded = query_vector(index, request) if vector is None else vector
         except EmbeddingError as error:
             logger.warning("Searching by keyword only (%s)", type(error).__name__)
+            DEGRADED_SEARCHES.inc()
             embedded, degraded = None, True
         corpus = Slice(connections.alias(), index.id, kinds, scope)
         source = source_of(index, corpus, narrowed=narrowed, cached=scope is not None)

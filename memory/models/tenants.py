@@ -1,9 +1,10 @@
 import hashlib
+from functools import cached_property
 
 from django.db import models
 
 from memory.db.fields import IdField, LabelField
-from memory.models.base import QuerySet, TenantModel, Timestamped, primary_key, timestamps
+from memory.models.base import QuerySet, TenantModel, Timestamped, parent, primary_key, tenant_rules, timestamps
 
 
 class Developer(Timestamped):
@@ -27,15 +28,25 @@ class ApiKey(TenantModel, Timestamped):
     name = LabelField(blank=True)
     prefix = models.CharField(editable=False, help_text="The key's first characters.")
     digest = models.CharField(unique=True, editable=False)
+    user = parent("memory.User", null=True, help_text="Binds the key to this user's own records.")
+    read_only = models.BooleanField(default=False)
+    rate_limit = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Requests a minute. Empty means RATE_LIMIT."
+    )
+    expires_at = models.DateTimeField(null=True, blank=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name = "API key"
-        constraints = [timestamps("apikey", ignoring=("last_used_at",))]
+        constraints = [*tenant_rules("apikey", "user"), timestamps("apikey", ignoring=("last_used_at",))]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)" if self.name else f"{self.prefix}…"
+
+    @cached_property
+    def user_name(self) -> str | None:
+        return self.user and self.user.external_id
 
     @staticmethod
     def digest_of(secret: str) -> str:

@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 
 from memory.conf import settings
 from memory.db import sql
+from memory.metrics import CACHE_LOOKUPS
 from memory.search.frame import EPOCH, MICROSECOND, Frame
 from memory.search.view import View
 
@@ -68,7 +69,7 @@ class Entry:
         """The frame as of the census or later."""
         frame = self.frame
         if frame is not None and (frame.width, frame.checksum) == (width, (census.count, census.checksum)):
-            lookups["hit"] += 1
+            CACHE_LOOKUPS.labels("hit").inc()
             return frame
         with self.lock:  # so that concurrent first searches load it once
             frame = self.frame = self._caught_up(census, width)
@@ -87,9 +88,9 @@ class Entry:
     def _caught_up(self, census: Census, width: int) -> Frame:
         select, frame, wanted = self.passages_sql, self.frame, (census.count, census.checksum)
         if frame is None or frame.width != width or not len(frame):
-            lookups["load"] += 1
+            CACHE_LOOKUPS.labels("load").inc()
             return Frame(width).updated(select)
-        lookups["update"] += 1
+        CACHE_LOOKUPS.labels("update").inc()
         if frame.checksum != wanted:
             newest = EPOCH + int(frame.rows["stamped_at"].max()) * MICROSECOND
             frame = frame.updated(f"SELECT * FROM ({select}) scope WHERE stamped_at > '{newest.isoformat()}'")
@@ -106,7 +107,6 @@ class Entry:
         return frame.updated(f"SELECT * FROM ({select}) scope WHERE stamp <> ALL('{{{held}}}'::bigint[])")
 
 
-lookups = {"hit": 0, "update": 0, "load": 0}
 _entries: OrderedDict[Corpus, Entry] = OrderedDict()
 _lock = threading.Lock()
 _nbytes = 0

@@ -16,6 +16,7 @@ from memory.search.frame import Floats, hashed, unpack_vectors
 SAMPLE = 256
 MAX_EF_SEARCH = 1000
 MAX_KEYWORD_MATCHES = 20_000
+OPERATORS = {"euclidean": "<->", "dot_product": "<#>", "manhattan": "<+>"}
 
 Scored = tuple[bytes, int, float]  # a passage's id, its key, and its cosine
 SCORED = f"SELECT uuid_send(passage_id), {hashed('passage_id')}, 1 - (embedding <=> (TABLE query))"
@@ -51,6 +52,12 @@ def nearest(passages: str, vector: Vector, limit: int, hnsw: bool) -> list[Score
 
 def scored(ids: list[UUID], vector: Vector) -> list[Scored]:
     return sql.rows(f"{_with_query(vector)} {SCORED} FROM ({by_id(ids)}) listed WHERE embedding IS NOT NULL")
+
+
+def distances(passages: str, vector: Vector, metric: str) -> list[Any]:
+    """Each `Scored` with its distance after it."""
+    distance = f"embedding {OPERATORS[metric]} (TABLE query)"
+    return sql.rows(f"{_with_query(vector)} {SCORED}, {distance} FROM ({passages}) scope WHERE embedding IS NOT NULL")
 
 
 def vectors(ids: list[UUID], width: int) -> Floats:

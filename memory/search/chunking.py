@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from semantic_text_splitter import TextSplitter
 
-from memory.embedding.tokens import estimate_tokens
+from memory.tokens import estimate
 
 OVERLAP = 0.15
 WINDOW = 100_000  # characters split at once, which keeps the cost of a huge text linear
@@ -12,6 +12,8 @@ WINDOW = 100_000  # characters split at once, which keeps the cost of a huge tex
 
 def chunks(text: str, tokens: int) -> list[str]:
     """Split at paragraphs, then lines, sentences and words. No piece is blank."""
+    if estimate(text) <= tokens:
+        return [text] if text.strip() else []
     return [piece for window in _windows(text) for piece in _split(window.strip(), tokens) if piece]
 
 
@@ -27,7 +29,7 @@ def _windows(text: str) -> Iterator[str]:
 
 
 def _split(text: str, tokens: int) -> list[str]:
-    size = estimate_tokens(text)
+    size = estimate(text)
     if size <= tokens:
         return [text]
     capacity = tokens * len(text) // size
@@ -39,4 +41,4 @@ def _split(text: str, tokens: int) -> list[str]:
 def clip(text: str, tokens: int) -> str:
     """The start of the text, up to about that many tokens."""
     text = text[: tokens * 4]
-    return text[: len(text) * tokens // max(tokens, estimate_tokens(text))]
+    return text[: len(text) * tokens // max(tokens, estimate(text))]

@@ -38,6 +38,10 @@ class Variant:
     language: str | None = None
     # Whether `min_similarity` spares the rows that match by keyword.
     keywords_pass: bool = False
+    metric: str = "cosine"  # of vector mode
+    newest_first: bool = False
+    # Whether a search without a vector goes on to the rows that match no word.
+    keeps_all: bool = False
 
 
 PLAIN = Variant()
@@ -57,6 +61,9 @@ def rank(source: Source, request: Ranking, vector: Vector | None, variant: Varia
     known: Similarities | None = None
     if vector is None and not request.query.strip():
         parts = {"recency": signals.recency(view, now)}
+    elif vector is not None and request.mode == "vector" and variant.metric != "cosine":
+        known, closeness = similarity.by_metric(source, view, vector, variant.metric)
+        parts = {"vector": closeness}
     elif vector is not None and request.mode == "vector":
         known = similarity.measure(source, view, vector, depth, None)
         parts = {"vector": np.nan_to_num(known.values, nan=-1)}
@@ -68,7 +75,7 @@ def rank(source: Source, request: Ranking, vector: Vector | None, variant: Varia
     if known is not None and request.min_similarity is not None and not variant.keywords_pass:
         eligible = _both(eligible, _reaching(known.values, request.min_similarity))
 
-    rows = _pick(source, view, scores, eligible, request, variant)
+    rows = _pick(source, view, np.zeros_like(scores) if variant.newest_first else scores, eligible, request, variant)
     if known is not None and vector is not None and not view.frame.width:
         similarity.complete(view, known.values, vector, rows)
     cosines = np.clip(known.values[rows], -1, 1).tolist() if known else [np.nan] * len(rows)
@@ -100,7 +107,7 @@ def _fused(
     known = None if vector is None else similarity.measure(source, view, vector, depth, bm25)
     hybrid = known is not None and request.mode == "hybrid"
     parts = score_parts(view, question, matches, bm25, known if hybrid else None, now, used)
-    eligible = None if hybrid else keywords.having_any(view, matches)
+    eligible = None if hybrid or variant.keeps_all else keywords.having_any(view, matches)
     if known is not None and request.min_similarity is not None and variant.keywords_pass:
         eligible = keywords.having_any(view, matches) | _reaching(known.values, request.min_similarity)
     if question.phrases:

@@ -25,24 +25,22 @@ MAX_CONDITIONS = 1000
 class Matches(Func):
     output_field = BooleanField()
 
-    def __init__(self, field: str, condition: Sql) -> None:
+    def __init__(self, field: str, filter: Mapping[str, Any]) -> None:
         super().__init__(F(field))
-        self.condition = condition
+        self.condition = condition(COLUMN, filter)
 
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
         template, params = self.condition
-        return f"({template.replace(COLUMN, column)})", tuple(params)
+        return template.replace(COLUMN, column), tuple(params)
 
 
-def matches(field: str, filter: Mapping[str, Any]) -> Matches:
-    try:
-        condition = _condition((), validation.metadata(filter))
-        if condition[0].count(COLUMN) > MAX_CONDITIONS:
+def condition(column: str, filter: Mapping[str, Any]) -> Sql:
+    with validation.blaming("filter"):
+        template, params = _condition((), validation.metadata(filter))
+        if template.count(COLUMN) > MAX_CONDITIONS:
             raise InvalidInput(f"has more than {MAX_CONDITIONS:,} conditions; `$in` takes a list")
-    except InvalidInput as error:
-        raise type(error)(error.reason, field="filter") from None
-    return Matches(field, condition)
+    return f"({template.replace(COLUMN, column)})", params
 
 
 def _condition(path: Path, wanted: Any) -> Sql:

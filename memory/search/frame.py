@@ -21,7 +21,7 @@ EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL counts microseconds from 
 MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
 NEVER = np.iinfo(np.int64).max
-SOURCE = "coalesce(memory_id, entry_id, doc_id)"
+SOURCE = "coalesce(memory_id, entry_id, doc_id, item_id)"
 
 
 def hashed(column: str) -> str:

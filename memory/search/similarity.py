@@ -30,6 +30,15 @@ def measure(source: Source, view: View, vector: Vector, depth: int, bm25: Floats
     return Similarities(values, sample @ unit)
 
 
+def by_metric(source: Source, view: View, vector: Vector, metric: str) -> tuple[Similarities, Floats]:
+    """Also each row's closeness: the dot product, or a distance negated. Frames hold only unit vectors."""
+    measured = candidates.distances(source.allowed, vector, metric)
+    cosines, closeness = np.full(len(view), np.nan, np.float32), np.full(len(view), -1e30, np.float32)
+    _fill(view, cosines, [row[:3] for row in measured])
+    _fill(view, closeness, [(id, key, -distance) for id, key, _, distance in measured])
+    return Similarities(cosines), closeness
+
+
 def complete(view: View, values: Floats, vector: Vector, rows: list[int]) -> None:
     """Fetch the cosines that these rows still lack."""
     if lacking := [row for row in rows if np.isnan(values[row]) and view["embedded"][row]]:

@@ -7,11 +7,11 @@ from django.db import IntegrityError
 from django.db.models import Prefetch, Q, QuerySet
 
 from memory.errors import Conflict, InvalidInput, NotFound
+from memory.infos import AgentInfo, ProjectInfo, SessionInfo, UserInfo
 from memory.inputs.directory import AgentFields, ProjectFields, SessionDirectory, SessionFields, UserFields
 from memory.models import Agent, Participant, Project, Session, User
 from memory.services import forget, lookup, owners, values
 from memory.services.resources import Resource
-from memory.types import AgentInfo, ProjectInfo, SessionInfo, UserInfo
 
 DEFAULT_PROJECT = "default"
 

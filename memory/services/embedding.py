@@ -55,8 +55,8 @@ CLAIM = """
 
 
 def first_delay(index: SearchIndex, inline: bool) -> timedelta | None:
-    """When the background may take a new passage. Never, if there is no model."""
-    if not index.has_vectors:
+    """When the background may take a new passage. Never, if it has no model for it."""
+    if not index.has_vectors or index.state == SearchIndex.State.PRIVATE:
         return None
     return LEASE if inline else timedelta(0)
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from memory.db import sql
 from memory.db.fields import uuid7
-from memory.models import Doc, Entry, Memory, Passage, SearchIndex
+from memory.models import Doc, Entry, Item, Memory, Passage, SearchIndex
 from memory.models.passages import SOURCES
 from memory.models.records import Searchable
 from memory.search import analysis
@@ -15,7 +15,7 @@ from memory.search.chunking import chunks
 from memory.services import embedding, succession
 from memory.services.transactions import indexes_lock, writing
 
-MODELS: tuple[Any, ...] = (Memory, Entry, Doc)
+MODELS: tuple[Any, ...] = (Memory, Entry, Doc, Item)
 BATCH = 500
 WRITTEN_TO = (SearchIndex.State.LIVE, SearchIndex.State.BUILDING)
 # What a passage takes from its record's row, where the model has it.
@@ -66,28 +66,34 @@ def index_new(developer_id: UUID, records: Sequence[Searchable], wait: bool = Tr
 
 def refresh(developer_id: UUID, model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
     """Give these records whatever passages they lack."""
-    records = locked(model, ids)
+    records = locked(model.objects.in_shared_index(), ids) if ids else []
     for index in indexes(developer_id) if records else ():
-        add_missing(index, records, wait)
+        add_passages(index, lacking(index, records), wait)
+    mark_indexed(model, records)
+
+
+def mark_indexed(model: Any, records: Sequence[Searchable]) -> None:
     model.objects.filter(pk__in=[record.pk for record in records], indexed=False).update(indexed=True)
 
 
-def locked(model: Any, ids: Sequence[UUID]) -> list[Searchable]:
+def locked(rows: Any, ids: Sequence[UUID]) -> list[Any]:
     """Read under a lock, so that the text cannot change or go before its passages are in."""
-    return list(model.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True))
+    return list(rows.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True))
 
 
-def add_missing(index: SearchIndex, records: Sequence[Searchable], wait: bool) -> None:
+def lacking(index: SearchIndex, records: Sequence[Any]) -> list[Any]:
+    if not records:
+        return []
     field = SOURCES[records[0].kind]
     done = Passage.objects.filter(**{f"{field}__in": [record.pk for record in records]}, search_index=index, chunk=0)
     have = set(done.values_list(field, flat=True))
-    add_passages(index, [record for record in records if record.pk not in have], wait)
+    return [record for record in records if record.pk not in have]
 
 
-def add_passages(index: SearchIndex, records: Sequence[Searchable], wait: bool) -> None:
+def add_passages(index: SearchIndex, records: Sequence[Searchable], wait: bool) -> list[embedding.Job]:
     rows = [row for record in records for row in _passages(index, record)]
     if not rows:
-        return
+        return []
     by_language = defaultdict(list)
     for row in rows:
         by_language[row["language"]].append(row)
@@ -109,8 +115,10 @@ def add_passages(index: SearchIndex, records: Sequence[Searchable], wait: bool) 
         statement,
         {"index": index.id, "kind": model.kind, "delay": delay, "rows": sql.json(rows), "sources": sources},
     )
+    jobs = [(row["id"], row["heading"] + row["text"]) for row in rows]
     if inline and index.has_vectors:
-        embedding.after_commit(index, [(row["id"], row["heading"] + row["text"]) for row in rows])
+        embedding.after_commit(index, jobs)
+    return jobs
 
 
 def _passages(index: SearchIndex, record: Any) -> Iterator[dict[str, Any]]:
@@ -132,7 +140,7 @@ def catch_up() -> int:
     """Index the rows that raw SQL added or changed."""
     count = 0
     for model in MODELS:
-        while stale := list(model.objects.filter(indexed=False).values_list("pk", flat=True)[:BATCH]):
+        while stale := list(model.objects.in_shared_index().filter(indexed=False).values_list("pk", flat=True)[:BATCH]):
             changed(model, stale, wait=False)
             count += len(stale)
     return count

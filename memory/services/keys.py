@@ -9,14 +9,17 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from memory.db import sql
-from memory.models import ApiKey, Developer
+from memory.inputs.directory import KeyFields
+from memory.models import ApiKey, Developer, User
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.services import lookup, values
+from memory.services import lookup, owners, values
+from memory.services.transactions import write
 
 DEFAULT_NAME = "default"
 PREFIX_CHARS = 10
 AUTHENTICATE = """
     SELECT {columns} FROM memory_apikey k WHERE digest = %s AND revoked_at IS NULL
+    AND (expires_at IS NULL OR expires_at > statement_timestamp())
     AND (SELECT active FROM memory_developer WHERE developer_id = k.developer_id)
 """
 
@@ -38,6 +41,15 @@ def issue(key: ApiKey) -> str:
     key.prefix, key.digest = secret[:PREFIX_CHARS], ApiKey.digest_of(secret)
     key.save(using=ApiKey.objects.all().db)
     return secret
+
+
+@write
+def create(developer_id: UUID, fields: KeyFields) -> str:
+    user_id = owners.ids_by_name(User, developer_id, [fields.user]).get(fields.user)
+    expires_at = datetime.now(UTC) + timedelta(days=fields.days) if fields.days else None
+    return issue(
+        ApiKey(developer_id=developer_id, user_id=user_id, expires_at=expires_at, **fields.given("user", "days"))
+    )
 
 
 def revoke(keys: QuerySet[ApiKey]) -> int:

@@ -6,16 +6,14 @@ from uuid import UUID
 from django.db.models import Model, QuerySet
 
 from memory import validation
-from memory.errors import InvalidInput, NotFound
+from memory.errors import NotFound
 
 M = TypeVar("M", bound=Model)
 
 
 def checked(id: Any, field: str = "id") -> str:
-    try:
+    with validation.blaming(field):
         return validation.identifier(id)
-    except InvalidInput as error:
-        raise type(error)(error.reason, field=field) from None
 
 
 def as_uuid(id: Any) -> UUID | None:

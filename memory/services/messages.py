@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 from memory.errors import Conflict, InvalidInput
 from memory.inputs.records import NewMessage, NewMessages
 from memory.models import Entry, Session
-from memory.services import indexing, owners, values
+from memory.services import indexing, jobs, owners, values
 from memory.services.transactions import write
 from memory.types import MessageRecord
 
@@ -16,7 +16,7 @@ DEFAULT_SESSION = "default"
 
 
 @write
-def add_messages(developer_id: UUID, batch: NewMessages) -> list[MessageRecord]:
+def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True) -> list[MessageRecord]:
     if not (batch.user or batch.session):
         raise InvalidInput("messages need a user or a session", field="user")
     if not batch.messages:
@@ -37,6 +37,8 @@ def add_messages(developer_id: UUID, batch: NewMessages) -> list[MessageRecord]:
         entries.append(entry)
     Entry.objects.insert(new)
     indexing.index_new(developer_id, new, batch.wait)
+    if extract:
+        jobs.enqueue(new)
     return [values.record(entry) for entry in entries]
 
 

@@ -1,8 +1,10 @@
 """Pages by cursor or offset, in an order that ties cannot disturb."""
 
 import base64
+import re
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -14,6 +16,7 @@ from memory.services.values import aware
 from memory.types import Page
 
 T = TypeVar("T")
+BAD_CURSOR = partial(InvalidInput, "is not the `next` of an earlier page", field="cursor")
 
 
 def page(rows: QuerySet[Any], paging: Paging, convert: Callable[[Any], T], direction: str = "desc") -> Page[T]:
@@ -23,12 +26,30 @@ def page(rows: QuerySet[Any], paging: Paging, convert: Callable[[Any], T], direc
         moment, pk = _decode(paging.cursor)
         past = Q(**{f"{field}__{beyond}": moment}) | Q(**{f"pk__{beyond}": pk})
         rows = rows.filter(past, **{f"{field}__{beyond}e": moment})
-    found = list(rows.order_by(sign + field, sign + "pk")[paging.offset : paging.offset + paging.limit + 1])
+    return _cut(
+        rows.order_by(sign + field, sign + "pk"), paging, convert, lambda last: _encode(getattr(last, field), last.pk)
+    )
+
+
+def numbered(rows: QuerySet[Any], paging: Paging, field: str, convert: Callable[[Any], T]) -> Page[T]:
+    """For rows with a sequence number, which is their true order whatever the clocks said."""
+    sign, beyond = ("", "gt") if paging.direction == "asc" else ("-", "lt")
+    if paging.cursor:
+        if not re.fullmatch("[0-9]{1,9}", paging.cursor):
+            raise BAD_CURSOR()
+        rows = rows.filter(**{f"{field}__{beyond}": int(paging.cursor)})
+    return _cut(rows.order_by(sign + field), paging, convert, lambda last: str(getattr(last, field)))
+
+
+def _cut(rows: QuerySet[Any], paging: Paging, convert: Callable[[Any], T], cursor_of: Callable[[Any], str]) -> Page[T]:
+    found = list(rows[paging.offset : paging.offset + paging.limit + 1])
     result = Page(map(convert, found[: paging.limit]))
-    if len(found) > paging.limit:
-        last = found[paging.limit - 1]
-        result.next = base64.urlsafe_b64encode(f"{aware(getattr(last, field)).isoformat()} {last.pk}".encode()).decode()
+    result.next = cursor_of(found[paging.limit - 1]) if len(found) > paging.limit else None
     return result
+
+
+def _encode(moment: datetime, pk: UUID) -> str:
+    return base64.urlsafe_b64encode(f"{aware(moment).isoformat()} {pk}".encode()).decode()
 
 
 def _decode(cursor: str) -> tuple[datetime, UUID]:
@@ -36,4 +57,4 @@ def _decode(cursor: str) -> tuple[datetime, UUID]:
         moment, pk = base64.urlsafe_b64decode(cursor).decode().split()
         return aware(datetime.fromisoformat(moment)), UUID(pk)
     except (ValueError, OverflowError):
-        raise InvalidInput("is not the `next` of an earlier page", field="cursor") from None
+        raise BAD_CURSOR() from None

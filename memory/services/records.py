@@ -38,7 +38,7 @@ def listing(developer_id: UUID, kind: str, request: Listing, convert: Any = valu
     return paging.page(rows, request, convert, "asc" if kind == "message" else "desc")
 
 
-def by_id(developer_id: UUID, kind: str, id: Any) -> QuerySet[Any]:
+def by_id(developer_id: UUID, kind: str, id: Any) -> Any:
     return lookup.by_id(MODELS[kind].objects.of(developer_id).unexpired(), id)
 
 
@@ -56,8 +56,15 @@ def get(developer_id: UUID, kind: str, id: Any, refresh_ttl: bool | None = None)
     return row
 
 
+def find_within(developer_id: UUID, id: Any, owners: Reading, own_only: bool) -> Any:
+    """A memory that these owners see. With `own_only`, not one that a user only sees as an agent's knowledge."""
+    rows = by_id(developer_id, "memory", id).visible(scope_of(developer_id, owners))
+    rows = rows.filter(user__isnull=False) if own_only and owners.user else rows
+    return next(map(values.record, values.named(rows)), None)
+
+
 @write
-def update(developer_id: UUID, kind: str, id: Any, change: Change) -> Any:
+def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: bool = False) -> Any:
     model = MODELS[kind]
     if kind == "memory":  # before the row, as a write takes them
         succession.lock(succession.chains(by_id(developer_id, kind, id)))
@@ -65,6 +72,8 @@ def update(developer_id: UUID, kind: str, id: Any, change: Change) -> Any:
     fields = change.given("wait")
     if (expected := fields.pop("version", None)) and expected != row.version:
         raise Conflict(f"the memory is at version {row.version}, not {expected}", field="version")
+    if merge:
+        fields["metadata"] = row.metadata | change.metadata
     if "ttl" in fields:
         fields |= expiry.expiry_fields(fields["ttl"])
     if "content" in fields and kind != "memory":
@@ -85,13 +94,11 @@ def delete(developer_id: UUID, kind: str, id: Any) -> None:
 @write
 def delete_all(developer_id: UUID, rows: QuerySet[Any]) -> list[UUID]:
     ids = list(rows.values_list("pk", flat=True))
-    return ids if ids and erasure.delete(rows.model.objects.filter(pk__in=ids)) else []
+    return ids if ids and erasure.delete_with_traces(rows.model.objects.filter(pk__in=ids))[0] else []
 
 
 def history(developer_id: UUID, id: Any) -> list[Version]:
-    memory = lookup.one(by_id(developer_id, "memory", id), id)
-    earlier = memory.versions.filter(version__lt=memory.version).order_by("version")
-    return [values.value(Version, row) for row in (*earlier, memory)]
+    return [values.value(Version, row) for row in values.versions(lookup.one(by_id(developer_id, "memory", id), id))]
 
 
 def restore(developer_id: UUID, id: Any, version: int) -> Memory:

@@ -94,8 +94,7 @@ def _fill(index: SearchIndex, progress: Progress) -> None:
     for rows in sources:
         for ids in _batches(rows):
             with writing(index.developer_id):
-                if records := indexing.locked(rows.model, ids):
-                    indexing.add_missing(index, records, wait=False)
+                indexing.add_passages(index, indexing.lacking(index, indexing.locked(rows, ids)), wait=False)
             advance(len(ids))
 
 

@@ -1,6 +1,6 @@
 """Create, read, change and delete for the tables that need no indexing. Subclasses add what differs."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
@@ -10,7 +10,7 @@ from memory.db import connections, sql
 from memory.errors import Conflict, InvalidInput
 from memory.inputs.base import Input, optional
 from memory.inputs.directory import Directory
-from memory.search.filters import matches
+from memory.search.filters import Matches
 from memory.services import erasure, lookup, paging, values
 from memory.services.transactions import write
 from memory.types import Page
@@ -32,6 +32,12 @@ class Resource:
         self.within = within
 
     @classmethod
+    def under(cls, developer_id: UUID, parent: Any = None, parent_id: Any = None) -> Self:
+        if parent_id is None:
+            return cls(developer_id)
+        return cls(developer_id, **{parent._meta.model_name: lookup.get(parent, developer_id, parent_id)})
+
+    @classmethod
     def changes(cls) -> type[Input]:
         """What `update` takes."""
         return optional(cls.fields)
@@ -51,8 +57,11 @@ class Resource:
         for name, needs in (("filter", "metadata"), ("external_id", "external_id")):
             if getattr(query, name) and not hasattr(self.model, needs):
                 raise InvalidInput(f"a {self.model._meta.verbose_name} has no {needs}", field=name)
-        rows = rows.filter(matches("metadata", query.filter)) if query.filter else rows
+        rows = rows.filter(Matches("metadata", query.filter)) if query.filter else rows
         return rows.filter(external_id=query.external_id) if query.external_id else rows
+
+    def values_of(self, fields: Input) -> dict[str, Any]:
+        return vars(fields)
 
     def assign(self, row: Any, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
@@ -69,19 +78,21 @@ class Resource:
         return paging.page(self.shown(self.narrowed(query)), query, self.value)
 
     def create(self, fields: Input) -> Any:
-        return self._writing(lambda: self._saved(self._new(), vars(fields)))
+        return self.writing(lambda: self._saved(self.new(), self.values_of(fields)))
 
     def upsert(self, id: Any, fields: Input) -> Any:
         def run() -> Any:
             self._lock(id)
+            if not hasattr(self.model, "public_id"):
+                raise InvalidInput(f"the id of a {self.model._meta.verbose_name} cannot be chosen", field="id")
             if row := self._locked(id).first():
                 return self._saved(row, self._replacing(fields))
-            return self._saved(self._new(public_id=lookup.checked(id)), vars(fields))
+            return self._saved(self.new(public_id=lookup.checked(id)), self.values_of(fields))
 
-        return self._writing(run)
+        return self.writing(run)
 
     def replace(self, id: Any, fields: Input) -> Any:
-        return self._writing(lambda: self._saved(lookup.one(self._locked(id), id), self._replacing(fields)))
+        return self.writing(lambda: self._saved(lookup.one(self._locked(id), id), self._replacing(fields)))
 
     def update(self, id: Any, fields: Input) -> Any:
         def run() -> Any:
@@ -90,13 +101,13 @@ class Resource:
             merged = {name: getattr(row, name) | given[name] for name in self.merged if name in given}
             return self._saved(row, given | merged)
 
-        return self._writing(run)
+        return self.writing(run)
 
     def delete(self, id: Any) -> None:
-        self._writing(lambda: self.erase(lookup.one(self._locked(id), id)))
+        self.writing(lambda: self.erase(lookup.one(self._locked(id), id)))
 
     def erase(self, row: Any) -> None:
-        erasure.delete(self.model.objects.filter(pk=row.pk))
+        erasure.delete_with_traces(self.model.objects.filter(pk=row.pk))
 
     def save(self, row: Any) -> None:
         try:
@@ -109,7 +120,7 @@ class Resource:
                     raise Conflict(f"another {self.model._meta.verbose_name} has that value", field=field) from None
             raise
 
-    def _new(self, **fields: Any) -> Any:
+    def new(self, **fields: Any) -> Any:
         return self.model(developer_id=self.developer_id, **self.within, **fields)
 
     def _lock(self, id: Any) -> None:
@@ -120,12 +131,14 @@ class Resource:
 
     def _replacing(self, fields: Input) -> dict[str, Any]:
         return {
-            name: value for name, value in vars(fields).items() if name not in self.kept or fields.given().get(name)
+            name: value
+            for name, value in self.values_of(fields).items()
+            if name not in self.kept or fields.given().get(name) is not None
         }
 
     def _saved(self, row: Any, fields: dict[str, Any]) -> Any:
         self.assign(row, dict(fields))
         return self.value(self.shown(self.model.objects.filter(pk=row.pk)).get())
 
-    def _writing(self, work: Any) -> Any:
+    def writing(self, work: Any) -> Any:
         return write(lambda _: work())(self.developer_id)

@@ -1,22 +1,25 @@
 """Search across memories, messages and docs."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Q
 
+from memory import tokens
 from memory.db import sql
-from memory.embedding.tokens import estimate_tokens
 from memory.inputs.reading import Reading, Search
 from memory.models import retrieval
 from memory.models.passages import SOURCES
-from memory.search.engine import Ranked
+from memory.search.engine import PLAIN, Ranked, Variant
 from memory.services import expiry, records, values
 from memory.types import Hit, Hits
+
+T = TypeVar("T")
 
 ALL_KINDS = frozenset(records.MODELS)
 # Subqueries, because they are planned several times faster than joins.
@@ -33,6 +36,7 @@ OWN = {
     "memory": {
         "id": "public_id",
         "content": "content",
+        "passage": "nullif(p.text, content)",
         "memory_type": "memory_type",
         "category": "category",
         "key": "key",
@@ -40,6 +44,7 @@ OWN = {
     "message": {
         "id": "entry_id::text",
         "content": "content",
+        "passage": "nullif(p.text, content)",
         "role": "role",
         "name": "name",
         "external_id": "external_id",
@@ -57,15 +62,15 @@ STATEMENTS = {
 }
 
 
-def search(developer_id: UUID, request: Search) -> Hits[Hit]:
+def search(developer_id: UUID, request: Search, variant: Variant = PLAIN) -> Hits[Hit]:
     scope = records.scope_of(developer_id, request)
     only_memories = records.memory_fields(request)
     kinds = frozenset(request.kinds or (["memory"] if only_memories else ALL_KINDS))
     narrowed = None
     if only_memories or request.filter or request.after or request.before or request.as_of:
         narrowed = {SOURCES[kind]: records.readable(developer_id, kind, request) for kind in kinds}
-    ranked, degraded = retrieval.rank(developer_id, request, kinds, scope, narrowed)
-    found = within_budget(fetch(ranked), request.max_tokens)
+    ranked, degraded = retrieval.rank(developer_id, request, kinds, scope, narrowed, variant=variant)
+    found = within_budget(fetch(ranked), request.max_tokens, lambda pair: pair[1])
     if expiry.refreshes(request.refresh_ttl):
         found = _refreshed(found)
     hits = Hits(hit for _, hit in found)
@@ -90,15 +95,16 @@ def fetch(ranked: list[Ranked]) -> list[tuple[UUID, Hit]]:
     return found
 
 
-def within_budget(found: list[tuple[UUID, Hit]], max_tokens: int | None) -> list[tuple[UUID, Hit]]:
-    """The best hits that fit. One that is too long makes way for those after it."""
+def within_budget(found: list[T], max_tokens: int | None, record_of: Callable[[T], Any]) -> list[T]:
+    """The best that fit. One that is too long makes way for those after it."""
     if max_tokens is None:
         return found
     fitting = []
-    for pair in found:
-        if (tokens := estimate_tokens(pair[1].content)) <= max_tokens:
-            max_tokens -= tokens
-            fitting.append(pair)
+    for each in found:
+        text = record_of(each).content
+        if len(text) <= max_tokens * tokens.LONGEST_TOKEN and (size := tokens.count(text)) <= max_tokens:
+            max_tokens -= size
+            fitting.append(each)
     return fitting
 
 

@@ -38,21 +38,29 @@ def writing(developer_id: UUID) -> Iterator[None]:
             sql.rows("SELECT set_config('memory.via', %s, true)", [outer or ""])
 
 
+def retrying(work: Callable[[], T]) -> T:
+    """Again if it loses a race. The work must be one statement or one transaction."""
+    attempt = 1
+    while True:
+        try:
+            return work()
+        except (IntegrityError, OperationalError) as error:
+            if connections.sqlstate(error) not in LOST_A_RACE:
+                raise
+            if attempt == ATTEMPTS:
+                raise Conflict(f"conflicts with another row: {str(error).splitlines()[0]}") from error
+            attempt += 1
+
+
 def write(service: Callable[Concatenate[UUID, P], T]) -> Callable[Concatenate[UUID, P], T]:
-    """Run a service whole or not at all, and again if it loses a race."""
+    """Run a service whole or not at all."""
 
     @wraps(service)
     def run(developer_id: UUID, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        attempt = 1
-        while True:
-            try:
-                with writing(developer_id):
-                    return service(developer_id, *args, **kwargs)
-            except (IntegrityError, OperationalError) as error:
-                if connections.sqlstate(error) not in LOST_A_RACE:
-                    raise
-                if attempt == ATTEMPTS:
-                    raise Conflict(f"conflicts with another row: {str(error).splitlines()[0]}") from error
-                attempt += 1
+        def attempt() -> T:
+            with writing(developer_id):
+                return service(developer_id, *args, **kwargs)
+
+        return retrying(attempt)
 
     return run

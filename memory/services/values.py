@@ -52,3 +52,8 @@ def with_names(row: T, names: Names) -> T:
 
 def record(row: Any) -> Any:
     return value(RECORD_TYPES[row.kind], row, user=row.user_name, agent=row.agent_name, session=row.session_name)
+
+
+def versions(row: Any) -> list[Any]:
+    """A memory's or a block's earlier versions, and then the row itself."""
+    return [*row.versions.filter(version__lt=row.version).order_by("version"), row]

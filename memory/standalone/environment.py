@@ -20,6 +20,7 @@ from memory.standalone.postgres import LocalServer
 
 env = environ.Env()
 SITE_VARIABLES = ("DATA_DIR", "POOL_SIZE", "HTTPS")
+AS_JSON = ("DEFAULT_TTL", "NAMESPACE_USERS", "ITEM_FIELDS", "SECRET_KEYS", "AGENT_MODELS")
 DJANGO_KEYS = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
 
 
@@ -62,7 +63,7 @@ def memory_settings() -> dict[str, Any]:
             continue
         if name in Settings.model_fields:
             found[name] = value
-            if name == "DEFAULT_TTL":
+            if name in AS_JSON:
                 with suppress(ValueError):
                     found[name] = json.loads(value)
         elif close := get_close_matches(name, [*Settings.model_fields, *SITE_VARIABLES], n=1, cutoff=0.8):

@@ -15,5 +15,7 @@ class Command(MemoryCommand):
             f"Deleted {sum(deleted.values()):,} expired records, indexed {done['indexed']:,} "
             f"and embedded {done['embedded']:,} passages."
         )
+        if extracted := upkeep.extract():
+            self.stdout.write(f"Ran {extracted:,} extraction jobs.")
         if (left := status.backlog()).failed:
             self.stderr.write(f"{left.failed:,} passages could not be embedded: {left.error}")

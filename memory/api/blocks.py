@@ -1,0 +1,42 @@
+"""Blocks. Owners and keys are opaque, so they travel in the query string and never in the path."""
+
+from typing import Any
+
+from memory.api import access
+from memory.api.base import Endpoints, Paged, endpoint
+from memory.inputs.blocks import BlockEdit, BlockKey, BlockOwner, BlockSave
+from memory.services import blocks
+from memory.types import BlockRecord, BlockRevision
+
+
+class BlockViewSet(Endpoints):
+    tag = "blocks"
+
+    def confine(self, inputs: dict[str, Any], path: dict[str, str]) -> None:
+        access.own_blocks(self.key, inputs)
+
+    @endpoint(query=BlockOwner, reply=Paged[BlockRecord])
+    def list(self, query: BlockOwner) -> Paged[BlockRecord]:
+        return Paged(blocks.listing(self.developer_id, query), None)
+
+    @endpoint(query=BlockKey, reply=BlockRecord | None)
+    def retrieve(self, query: BlockKey) -> BlockRecord | None:
+        """`null` if there is none."""
+        return blocks.load(self.developer_id, query)
+
+    @endpoint(query=BlockKey, body=BlockSave, reply=BlockRecord)
+    def update(self, query: BlockKey, body: BlockSave) -> BlockRecord:
+        return blocks.save(self.developer_id, query, body)
+
+    @endpoint(query=BlockKey, body=BlockEdit, reply=BlockRecord)
+    def partial_update(self, query: BlockKey, body: BlockEdit) -> BlockRecord:
+        """An edit that loses nothing to a concurrent one."""
+        return blocks.edit(self.developer_id, query, body)
+
+    @endpoint(query=BlockKey, reply=type(None))
+    def destroy(self, query: BlockKey) -> None:
+        blocks.delete(self.developer_id, query)
+
+    @endpoint(query=BlockKey, reply=Paged[BlockRevision])
+    def history(self, query: BlockKey) -> Paged[BlockRevision]:
+        return Paged(blocks.history(self.developer_id, query), None)

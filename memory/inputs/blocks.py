@@ -1,0 +1,48 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from memory import validation
+from memory.errors import InvalidInput
+from memory.inputs.base import Count, Identifier, Input, Offset, Prose, text
+from memory.types import BlockScope
+
+Exact = Annotated[str, text(validation.exact_content)]
+
+
+class BlockOwner(Input):
+    scope: BlockScope
+    owner: Identifier
+
+
+class BlockKey(BlockOwner):
+    key: Identifier
+
+
+class Versioned(Input):
+    version: Offset | None = Field(None, description="Refuse unless the block is at this version; 0 if it is new.")
+
+
+class BlockSave(Versioned):
+    content: Exact
+    char_limit: Count | None = None
+    read_only: bool | None = None
+    description: Prose | None = None
+
+
+class BlockEdit(Versioned):
+    action: Literal["append", "replace", "remove"]
+    content: Exact = Field("", description="What to append, or to put in place of `match`.")
+    match: Exact = Field("", description="What to replace, which must occur once, or what marks the entries to remove.")
+    separator: Annotated[Exact, Field(min_length=1)] = Field("\n", description="Between entries.")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        needed, unused = {"append": ("content", "match"), "replace": ("match", ""), "remove": ("match", "content")}[
+            self.action
+        ]
+        if not getattr(self, needed):
+            raise InvalidInput(f"is required to {self.action}", field=needed)
+        if unused and getattr(self, unused):
+            raise InvalidInput(f"has no meaning for {self.action}", field=unused)
+        return self

@@ -1,0 +1,51 @@
+"""Key-value operations, in the shape of LangGraph's HTTP API."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from memory import namespaces, validation
+from memory.inputs.base import MAX_OFFSET, Input, JsonObject, Label, Metadata, Offset, Query, text
+
+Labels = Annotated[list[Annotated[str, text(namespaces.label)]], Field(max_length=100)]
+Namespace = Annotated[Labels, Field(min_length=1)]
+Key = Annotated[str, text(validation.key)]
+Size = Annotated[int, Field(ge=0, le=MAX_OFFSET)]
+
+
+def _dotted(value: Any) -> Any:
+    return value.split(".") if isinstance(value, str) else value
+
+
+class ItemKey(Input):
+    namespace: Namespace
+    key: Key
+
+
+class ItemGet(ItemKey):
+    namespace: Annotated[Namespace, BeforeValidator(_dotted, json_schema_input_type=str)]
+    refresh_ttl: bool = True
+
+
+class ItemPut(ItemKey):
+    value: JsonObject
+    index: Literal[False] | Annotated[list[Label], Field(max_length=100)] | None = None
+    ttl: Annotated[float, Field(ge=1e-7, le=5e8)] | None = Field(None, description="Minutes.")
+
+
+class ItemSearch(Input):
+    namespace_prefix: Labels = []
+    filter: Metadata = Field(default_factory=dict)
+    query: Query | None = None
+    limit: Size = 10
+    offset: Offset = 0
+    refresh_ttl: bool = True
+    hybrid: bool = False
+
+
+class NamespaceListing(Input):
+    prefix: Labels | None = None
+    suffix: Labels | None = None
+    max_depth: Size | None = None
+    limit: Size = 100
+    offset: Offset = 0

@@ -1,0 +1,1 @@
+"""The optional chat model that distils messages into facts."""

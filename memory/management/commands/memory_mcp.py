@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from memory.client import MemoryStore
+from memory.db import connections
+from memory.inputs.base import parse
+from memory.inputs.reading import McpOwners
+from memory.management.base import MemoryCommand, add_developer
+from memory.services import keys
+
+
+class Command(MemoryCommand):
+    help = "Serve one owner's memory to an MCP client, over stdio."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--user")
+        parser.add_argument("--agent")
+        add_developer(parser)
+
+    def run(self, **options: Any) -> None:
+        try:
+            from memory.adapters import mcp
+        except ImportError as error:
+            raise CommandError(str(error)) from error
+        owners = parse(McpOwners, {"user": options["user"], "agent": options["agent"]})
+        store = MemoryStore(keys.developer_id(options["developer"]), connections.alias(), "mcp")
+        connections.release()
+        mcp.serve_stdio(mcp.Connection(store, owners.user, owners.agent))

@@ -1,0 +1,71 @@
+"""The jobs that distil messages into facts, and where each fact came from."""
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from memory.db.constraints import Trigger
+from memory.db.fields import ArrayField
+from memory.models.base import TenantModel, Timestamped, parent, primary_key, tenant_rules, timestamps
+
+
+class Job(TenantModel, Timestamped):
+    """It holds ids and never text, so a message that is deleted is gone from it too."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = "job"
+
+    id = primary_key("job_id")
+    user = parent("memory.User")
+    agent = parent("memory.Agent", null=True)
+    session = parent("memory.Session")
+    entry_ids = ArrayField(models.UUIDField(), editable=False)
+    state = models.CharField(choices=State, default=State.QUEUED)
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    facts = models.PositiveIntegerField(default=0, help_text="How many it stored.")
+    retry_at = models.DateTimeField(null=True, db_default=Now(), help_text="When a worker may next take it.")
+
+    class Meta:
+        verbose_name = "extraction job"
+        indexes = [
+            models.Index(name="memory_job_due", fields=["retry_at"], condition=Q(retry_at__isnull=False)),
+            models.Index(name="memory_job_state", fields=["state", "updated_at"]),
+        ]
+        constraints = [*tenant_rules("job", "user", "agent", "session"), timestamps("job")]
+
+    def __str__(self) -> str:
+        return f"job for {len(self.entry_ids)} messages"
+
+
+class Source(TenantModel):
+    """A message that a fact was drawn from."""
+
+    id = primary_key("source_id")
+    memory = parent("memory.Memory", related_name="sources", on_delete=models.DO_NOTHING, db_index=False)
+    entry = parent("memory.Entry", related_name="facts", on_delete=models.DO_NOTHING)
+
+    class Meta:
+        constraints = [
+            *tenant_rules("source", "memory", "entry"),
+            models.UniqueConstraint(name="memory_source_once", fields=["memory", "entry", "developer"]),
+            Trigger(
+                name="memory_source_last",
+                event="AFTER DELETE",
+                body="""
+                    -- Locked first, or two deletes could each leave the fact to the other's source.
+                    PERFORM FROM memory_memory WHERE memory_id = OLD.memory_id FOR UPDATE;
+                    DELETE FROM memory_memory WHERE memory_id = OLD.memory_id AND extracted
+                        AND NOT EXISTS (SELECT FROM memory_source WHERE memory_id = OLD.memory_id);
+                    RETURN NULL;
+                """,
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"message {self.entry_id}"

@@ -1,0 +1,85 @@
+"""Key-value items, as LangGraph's store has them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+
+from memory import namespaces
+from memory.conf import settings
+from memory.db.fields import ArrayField, GinIndex, ValueField
+from memory.models.base import parent, primary_key, tenant_rules
+from memory.models.records import Searchable, SearchableQuerySet, Text, follow_rules
+from memory.search.paths import texts_at
+
+TEXT = ("value", "fields", "private")
+
+
+def under(prefix: Sequence[str]) -> Q:
+    """A range, so that whole labels are compared and the index is used."""
+    if not prefix:
+        return Q(namespace__isnull=False)
+    return Q(namespace__gte=list(prefix), namespace__lt=namespaces.after(prefix))
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """The scope of a search among items."""
+
+    developer_id: UUID
+    labels: tuple[str, ...]
+
+    def visible(self, is_message: Any = False) -> Q:
+        return Q(developer_id=self.developer_id) & under(self.labels)
+
+
+class ItemQuerySet(SearchableQuerySet["Item"]):
+    def in_shared_index(self) -> Self:
+        return self.filter(private=False)
+
+    def of_user(self, external_id: str, user_id: UUID | None) -> Self:
+        """By the setting too, which covers items that were put before it was made."""
+        theirs = Q(user_id=user_id) if user_id else Q(pk__in=[])
+        for pattern in settings().NAMESPACE_USERS:
+            labels = [namespaces.label_for(external_id) if part == namespaces.USER else part for part in pattern]
+            fixed = labels[: labels.index("*")] if "*" in labels else labels
+            rest = {f"namespace__{i}": label for i, label in enumerate(labels) if label != "*"}
+            theirs |= under(fixed) & Q(**rest, namespace__len__gte=len(labels))
+        return self.filter(theirs)
+
+
+class Item(Searchable):
+    kind = "item"
+    filtered_field = "value"
+    indexed_fields = frozenset(TEXT)
+
+    id = primary_key("item_id")
+    namespace = ArrayField(models.TextField(db_collation="C"), validators=[namespaces.validate])
+    key = models.CharField(db_collation="C", blank=True)
+    value = ValueField(blank=True)
+    user = parent("memory.User", null=True, help_text="Set from the namespace, by NAMESPACE_USERS.")
+    fields = ValueField(default=list, blank=True, help_text='The paths of the texts to index; "$" is the whole value.')
+    private = models.BooleanField(default=False, editable=False, help_text="Indexed by an adapter's own embedder.")
+
+    objects = ItemQuerySet.as_manager()  # type: ignore[assignment]
+
+    class Meta(Searchable.Meta):
+        indexes = [
+            *Searchable.Meta.indexes,
+            GinIndex(name="memory_item_value", fields=["value"], opclasses=["jsonb_path_ops"]),
+        ]
+        constraints = [
+            *tenant_rules("item", "user", referenced=True),
+            models.UniqueConstraint(name="memory_item_key", fields=["developer", "namespace", "key"]),
+            *follow_rules("item", text=TEXT, copied=("developer_id", "user_id", "namespace", "expires_at")),
+        ]
+
+    def __str__(self) -> str:
+        return " / ".join([*self.namespace, self.key])
+
+    def texts(self) -> list[Text]:
+        found = (text for path in self.fields for text in texts_at(self.value, str(path)))
+        return [Text(position, "", text) for position, text in enumerate(found)]

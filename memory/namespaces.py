@@ -1,0 +1,47 @@
+"""The namespaces of key-value items, and the users that they name."""
+
+import re
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+
+from memory import validation
+from memory.conf import settings
+from memory.errors import InvalidInput
+
+__all__ = ["label_for"]
+
+USER = "{user}"
+
+
+def label_for(user: object) -> str:
+    """A user's id as a label. A label cannot hold the dot of an e-mail address, so it is escaped."""
+    return re.sub("%(?=2E|25)", "%25", str(user)).replace(".", "%2E")
+
+
+def user_in(namespace: Sequence[str]) -> str | None:
+    for pattern in settings().NAMESPACE_USERS:
+        pairs = list(zip(pattern, namespace, strict=False))
+        if len(pairs) == len(pattern) and all(part in (label, USER, "*") for part, label in pairs):
+            user = re.sub("%(2E|25)", lambda found: chr(int(found[1], 16)), dict(pairs)[USER])
+            return user if user.strip() else None
+    return None
+
+
+def label(text: str) -> str:
+    if not text or "." in text:
+        raise InvalidInput("a label cannot be empty or hold a dot")
+    return validation.key(text)
+
+
+def validate(namespace: Sequence[str]) -> None:
+    try:
+        for text in namespace:
+            label(text)
+    except InvalidInput as error:
+        raise ValidationError(error.reason) from None
+
+
+def after(prefix: Sequence[str]) -> list[str]:
+    """The first namespace in sort order that does not start with the prefix."""
+    return [*prefix[:-1], prefix[-1] + "\x01"]

@@ -1,0 +1,95 @@
+"""Memory blocks. Every change happens under the block's lock, so concurrent edits lose nothing."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memory.db import connections, sql
+from memory.errors import Conflict, InvalidInput, NotFound
+from memory.inputs.blocks import BlockEdit, BlockKey, BlockOwner, BlockSave, Versioned
+from memory.models import Agent, Block, User
+from memory.services import erasure, owners, values
+from memory.services.transactions import write
+from memory.types import BlockRecord, BlockRevision
+
+
+def _owner_field(at: BlockOwner) -> str:
+    return "agent" if at.scope == "agent" else "user"
+
+
+def _rows(developer_id: UUID, at: BlockOwner) -> QuerySet[Block]:
+    owner = _owner_field(at)
+    rows = Block.objects.of(developer_id).filter(
+        scope=at.scope, **{f"{owner}__external_id": at.owner, f"{owner}__developer_id": developer_id}
+    )
+    return rows.filter(key=at.key) if isinstance(at, BlockKey) else rows
+
+
+def _record(block: Block, at: BlockOwner) -> BlockRecord:
+    return values.value(BlockRecord, block, owner=at.owner)
+
+
+def load(developer_id: UUID, at: BlockKey) -> BlockRecord | None:
+    return next(iter(listing(developer_id, at)), None)
+
+
+def listing(developer_id: UUID, at: BlockOwner) -> list[BlockRecord]:
+    return [_record(block, at) for block in _rows(developer_id, at).order_by("key")]
+
+
+@write
+def save(developer_id: UUID, at: BlockKey, change: BlockSave) -> BlockRecord:
+    block = _locked(developer_id, at, change)
+    for name, value in change.given("version").items():
+        if value is not None:
+            setattr(block, name, value)
+    return _saved(block, at)
+
+
+@write
+def edit(developer_id: UUID, at: BlockKey, change: BlockEdit) -> BlockRecord:
+    block = _locked(developer_id, at, change)
+    if block.read_only:
+        raise Conflict(f"the block {at.key!r} is read-only")
+    if change.action == "append":
+        block.content = change.separator.join(filter(None, [block.content, change.content]))
+    elif block._state.adding:
+        raise NotFound(f"there is no block {at.key!r}")
+    elif change.action == "remove":
+        kept = (entry for entry in block.content.split(change.separator) if change.match not in entry)
+        block.content = change.separator.join(kept)
+    elif (count := block.content.count(change.match)) != 1:
+        raise InvalidInput(f"must occur in the block exactly once, but occurs {count} times", field="match")
+    else:
+        block.content = block.content.replace(change.match, change.content)
+    return _saved(block, at)
+
+
+@write
+def delete(developer_id: UUID, at: BlockKey) -> None:
+    erasure.delete_with_traces(_rows(developer_id, at))
+
+
+def history(developer_id: UUID, at: BlockKey) -> list[BlockRevision]:
+    block = _rows(developer_id, at).first()
+    return [values.value(BlockRevision, row) for row in values.versions(block)] if block else []
+
+
+def _locked(developer_id: UUID, at: BlockKey, expected: Versioned) -> Block:
+    """Unsaved, if there is none yet."""
+    field = _owner_field(at)
+    owner_id = owners.ids_by_name({"user": User, "agent": Agent}[field], developer_id, [at.owner])[at.owner]
+    identity: dict[str, Any] = {"scope": at.scope, "key": at.key, f"{field}_id": owner_id}
+    sql.lock([sql.lock_key("block", *identity.values())])
+    block = Block.objects.filter(**identity).select_for_update(no_key=True).first()
+    current = block.version if block else 0
+    if expected.version not in (None, current):
+        raise Conflict(f"the block is at version {current}, not {expected.version}", field="version")
+    return block or Block(developer_id=developer_id, **identity)
+
+
+def _saved(block: Block, at: BlockKey) -> BlockRecord:
+    block.save(using=connections.alias())
+    block.refresh_from_db()
+    return _record(block, at)

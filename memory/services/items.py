@@ -1,0 +1,168 @@
+"""Getting, putting and listing key-value items. These are hot paths, so they are plain SQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+from uuid import UUID
+
+from memory import namespaces
+from memory.db import connections, sql
+from memory.db.fields import uuid7
+from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemSearch
+from memory.models import Item, User
+from memory.search import filters
+from memory.services import expiry, indexing, owners
+from memory.services.private_index import PrivateIndex
+from memory.services.transactions import retrying, write
+from memory.services.values import aware
+from memory.types import StoredItem
+
+Condition = tuple[str, Sequence[str]]  # "prefix" or "suffix", and labels, where * stands for any one
+
+MAX_DEPTH = 1000
+COLUMNS = "item_id, ttl IS NOT NULL, namespace, key, value, created_at, updated_at"
+LIVE = "developer_id = %s AND (expires_at IS NULL OR expires_at > statement_timestamp())"
+GET_ONE = f"SELECT 0, {COLUMNS} FROM memory_item WHERE {LIVE} AND namespace = %s::text[] AND key = %s"
+GET_MANY = f"""
+    SELECT n, found.* FROM jsonb_to_recordset(%s) wanted (n int, labels text[], name text),
+    LATERAL (SELECT {COLUMNS} FROM memory_item WHERE {LIVE} AND namespace = labels AND key = name LIMIT 1) found
+"""
+# One statement, in one order for all writers.
+WRITE = """
+    WITH new AS (
+        SELECT * FROM jsonb_to_recordset(%(rows)s) new (
+            id uuid, namespace text[], key text, value jsonb, fields jsonb, user_id uuid, minutes float8)
+    ), deleted AS (
+        DELETE FROM memory_item WHERE item_id = ANY(ARRAY(
+            SELECT (SELECT item_id FROM memory_item old
+                    WHERE (developer_id, old.namespace, old.key) = (%(developer)s, new.namespace, new.key))
+            FROM new WHERE value IS NULL))
+    )
+    INSERT INTO memory_item AS old (
+        item_id, developer_id, namespace, key, value, fields, private, user_id, ttl, indexed)
+    SELECT id, %(developer)s, namespace, key, value, fields, %(private)s, user_id, minutes * interval '1 minute', true
+    FROM new WHERE value IS NOT NULL ORDER BY namespace, key
+    ON CONFLICT (developer_id, namespace, key) DO UPDATE SET
+        value = excluded.value, fields = excluded.fields, private = excluded.private, user_id = excluded.user_id,
+        ttl = excluded.ttl, expires_at = excluded.expires_at, updated_at = clock_timestamp()
+    RETURNING item_id, namespace, key, item_id = ANY(ARRAY(SELECT id FROM new))
+"""
+
+
+@dataclass(frozen=True)
+class Indexing:
+    """Which texts a put indexes unless it says otherwise, and where. With no `fields`, it indexes nothing."""
+
+    fields: Sequence[str] | None = None
+    private: PrivateIndex | None = None
+
+
+def get_many(developer_id: UUID, wanted: Sequence[ItemGet]) -> list[StoredItem | None]:
+    if len(wanted) == 1:
+        rows = sql.rows(GET_ONE, [developer_id, wanted[0].namespace, wanted[0].key])
+    else:
+        keys = [{"n": n, "labels": get.namespace, "name": get.key} for n, get in enumerate(wanted)]
+        rows = sql.rows(GET_MANY, [sql.json(keys), developer_id]) if keys else []
+    refresh([row[1:] for row in rows if wanted[row[0]].refresh_ttl])
+    found = {row[0]: stored(row[1:]) for row in rows}
+    return [found.get(n) for n in range(len(wanted))]
+
+
+def stored(row: Sequence[Any], score: float | None = None) -> StoredItem:
+    _, _, namespace, key, value, created_at, updated_at = row
+    return StoredItem(tuple(namespace), key, value, aware(created_at), aware(updated_at), score)
+
+
+def refresh(rows: Sequence[Sequence[Any]]) -> None:
+    expiry.refresh(Item, (id for id, has_ttl, *_ in rows if has_ttl))
+
+
+def write_many(developer_id: UUID, changes: Sequence[ItemPut | ItemKey], how: Indexing) -> None:
+    """Puts, and deletes where only a key is given. Of several changes to one key, the last counts."""
+    rows = {(tuple(change.namespace), change.key): _row(change, how) for change in changes}
+    if not rows:
+        return
+    if not any(row["fields"] or row["user"] for row in rows.values()) and connections.connection().get_autocommit():
+        retrying(lambda: _write_rows(developer_id, rows, how))  # one statement needs no transaction around it
+        return
+    # First, so that a failure of the caller's embedder stores nothing.
+    vectors = (
+        how.private.embed([Item(value=row["value"], fields=row["fields"]) for row in rows.values()])
+        if how.private
+        else {}
+    )
+    _write_and_index(developer_id, rows, how, vectors)
+
+
+def _row(change: ItemPut | ItemKey, how: Indexing) -> dict[str, Any]:
+    row = {"id": uuid7(), "namespace": change.namespace, "key": change.key, "value": None, "fields": [], "user": None}
+    if isinstance(change, ItemPut):
+        fields = how.fields if change.index is None or how.fields is None else change.index
+        row |= {"value": change.value, "fields": fields or [], "minutes": change.ttl}
+        row["user"] = namespaces.user_in(change.namespace)
+    return row
+
+
+def _write_rows(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: Indexing) -> list[tuple[Any, ...]]:
+    return sql.rows(
+        WRITE, {"rows": sql.json(list(rows.values())), "developer": developer_id, "private": bool(how.private)}
+    )
+
+
+@write
+def _write_and_index(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: Indexing, vectors: Any) -> None:
+    users = owners.ids_by_name(User, developer_id, (row["user"] for row in rows.values()))
+    for row in rows.values():
+        row["user_id"] = users.get(row["user"])
+    new, replaced = [], []
+    for pk, namespace, key, is_new in _write_rows(developer_id, rows, how):
+        row = rows[tuple(namespace), key]
+        if row["fields"]:
+            (new if is_new else replaced).append(Item(pk=pk, value=row["value"], fields=row["fields"]))
+    if how.private:
+        how.private.save(developer_id, new, replaced, vectors)
+    else:
+        indexing.index_new(developer_id, new)
+        indexing.refresh(developer_id, Item, [item.pk for item in replaced])
+
+
+def select(developer_id: UUID, request: ItemSearch, limit: int, offset: int, without: Sequence[UUID] = ()) -> list[Any]:
+    """Most recently updated first."""
+    condition, params = _under(request.namespace_prefix)
+    if request.filter:
+        matching, values = filters.condition("value", request.filter)
+        condition, params = f"{condition} AND {matching}", [*params, *values]
+    return sql.rows(
+        f"""SELECT {COLUMNS} FROM memory_item WHERE {LIVE} AND {condition} AND item_id <> ALL(%s::uuid[])
+            ORDER BY updated_at DESC, item_id DESC LIMIT %s OFFSET %s""",
+        [developer_id, *params, list(without), limit, offset],
+    )
+
+
+def list_namespaces(
+    developer_id: UUID, conditions: Sequence[Condition], max_depth: int | None, limit: int, offset: int
+) -> list[tuple[str, ...]]:
+    clauses, params = [LIVE], [MAX_DEPTH if max_depth is None else max_depth, developer_id]
+    for side, labels in conditions:
+        clauses.append(f"cardinality(namespace) >= {len(labels)}")
+        if side == "prefix":
+            clause, bounds = _under(list(takewhile("*".__ne__, labels)))
+            clauses.append(clause)
+            params += bounds
+        for at, label in enumerate(labels, 1):
+            if label != "*":
+                clauses.append(
+                    f"namespace[{at if side == 'prefix' else f'cardinality(namespace) - {len(labels) - at}'}] = %s"
+                )
+                params.append(label)
+    statement = (
+        f"SELECT DISTINCT namespace[:%s] FROM memory_item WHERE {' AND '.join(clauses)} ORDER BY 1 LIMIT %s OFFSET %s"
+    )
+    return [tuple(namespace) for (namespace,) in sql.rows(statement, [*params, limit, offset])]
+
+
+def _under(prefix: list[str]) -> tuple[str, list[Any]]:
+    if not prefix:
+        return "true", []
+    return "namespace >= %s::text[] AND namespace < %s::text[]", [prefix, namespaces.after(prefix)]

@@ -1,0 +1,40 @@
+"""Token counts, in the encoding of OpenAI's GPT-4 models. It is compiled into the text splitter."""
+
+from bisect import bisect_left
+
+from semantic_text_splitter import TextSplitter
+
+ENCODING = "cl100k_base"
+LONGEST_TOKEN = 10  # characters, in all but freak text
+PIECE = 2000  # characters counted at once, which keeps the cost linear
+
+
+def estimate(text: str) -> int:
+    """With no tokenizer: 4 ASCII characters to a token, or 1 CJK character."""
+    extra_bytes = len(text.encode("utf-8", "surrogatepass")) - len(text)
+    return (2 * len(text) + 3 * extra_bytes + 7) // 8
+
+
+def _split(text: str, capacity: int) -> list[str]:
+    return TextSplitter.from_tiktoken_model("gpt-4", capacity, trim=False).chunks(text)
+
+
+def count(text: str) -> int:
+    """Exact for a short text. A long one is counted in pieces, which may add a token or two for each."""
+    return sum(_count(text[start : start + PIECE]) for start in range(0, len(text), PIECE))
+
+
+def cut(text: str, budget: int) -> str:
+    """The text, or as much of its start as fits, with an ellipsis."""
+    start = text[: max(budget, 0) * LONGEST_TOKEN]
+    if start == text and count(text) <= budget:
+        return text
+    return f"{_split(start, budget - 3)[0].rstrip()}…" if budget > 8 else ""
+
+
+def _count(text: str) -> int:
+    most = len(text.encode())
+    if len(text) == 1:
+        return most
+    # The splitter shows no count, so this finds the least capacity that leaves the text whole.
+    return bisect_left(range(1, most), True, key=lambda capacity: len(_split(text, capacity)) == 1) + 1
