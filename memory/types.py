@@ -1,5 +1,6 @@
 """The frozen values that callers get back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
@@ -117,7 +118,9 @@ class Version:
 class Hits(list[T], Generic[T]):
     """Best first. `degraded` says that the model gave no vector, so that only keywords were used."""
 
-    degraded = False
+    def __init__(self, hits: Iterable[T] = (), degraded: bool = False) -> None:
+        super().__init__(hits)
+        self.degraded = degraded
 
 
 class Page(list[T], Generic[T]):

@@ -4,7 +4,21 @@ from typing import Any
 
 from django.urls import URLPattern, path
 
-from memory.api import accounts, blocks, docs, files, history, items, mcp, meta, platform, records, resources, search
+from memory.api import (
+    accounts,
+    blocks,
+    docs,
+    files,
+    history,
+    items,
+    mcp,
+    meta,
+    platform,
+    records,
+    resources,
+    search,
+    transfer,
+)
 
 app_name = "memory"
 
@@ -26,7 +40,7 @@ def owned_docs(owners: str, viewset: Any) -> list[URLPattern]:
 
 
 documented = (
-    route("search", search.RecallViewSet, post="search"),
+    route("search", search.RecallViewSet, "search", post="search"),
     route("context", search.RecallViewSet, post="context"),
     route("forget", search.RecallViewSet, post="forget"),
     route("memories", records.MemoryViewSet, **COLLECTION),
@@ -79,6 +93,8 @@ documented = (
     route("jobs", accounts.JobViewSet, get="list"),
     route("jobs/<id>", accounts.JobViewSet, get="retrieve"),
     route("jobs/<id>/retry", accounts.JobViewSet, post="retry"),
+    route("import", transfer.ImportViewSet, post="create"),
+    route("export", transfer.ExportViewSet, get="retrieve"),
     route("metrics", meta.DeveloperViewSet, get="metrics"),
     route("healthz/live", meta.ServiceViewSet, get="live"),
     route("developers", meta.DeveloperViewSet, get="list"),

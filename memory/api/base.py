@@ -115,13 +115,19 @@ class Endpoints(ViewSet):
 
 
 def endpoint(
-    *, body: Any = None, query: Any = None, reply: Any = None, status: int = 200, reads: bool = False
+    *,
+    body: Any = None,
+    query: Any = None,
+    reply: Any = None,
+    status: int = 200,
+    reads: bool = False,
+    upload: str | None = None,
 ) -> Callable[[Any], Any]:
     """The method gets `body` and `query` as validated inputs. Each may be a function of the view.
 
     `reads` marks a POST that changes nothing.
     """
-    spec = Spec(body, query, reply, status)
+    spec = Spec(body, query, reply, status, upload)
 
     def decorate(method: Any) -> Any:
         @wraps(method)
@@ -137,7 +143,7 @@ def endpoint(
                     return result
                 return Response(wire.paged(request, result) if isinstance(result, Page) else result, status)
 
-            if writes and idempotency.HEADER in request.headers:
+            if writes and not upload and idempotency.HEADER in request.headers:
                 return idempotency.once(request, view.body() if spec.body else None, perform)
             return perform()
 

@@ -18,6 +18,7 @@ class Spec:
     query: Any
     reply: Any
     status: int
+    upload: str | None
 
     def of(self, view: Any) -> "Spec":
         return replace(self, **{name: part(view) for name, part in vars(self).items() if isfunction(part)})
@@ -62,14 +63,17 @@ class Schema(AutoSchema):
         ]
 
     def _get_request_body(self, direction: str = "request") -> Any:
-        if isinstance(self.spec.body, dict):
-            return self.spec.body
+        if name := self.spec.upload:
+            form = {"type": "object", "properties": {name: {"type": "string", "format": "binary"}}, "required": [name]}
+            return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
         return self.spec.body and {"required": True, **self._content(self.spec.body, "validation")}
 
     def _get_response_bodies(self, direction: str = "response") -> Any:
         reply = self.spec.reply
-        if isinstance(reply, str):
-            content: Any = {"content": {reply: {"schema": {"type": "string"}}}}
+        if isinstance(reply, str | tuple):
+            content: Any = {
+                "content": {media_type: {} for media_type in ([reply] if isinstance(reply, str) else reply)}
+            }
         else:
             content = self._content(reply, "serialization") if reply else {}
         return {

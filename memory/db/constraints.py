@@ -34,11 +34,11 @@ class DeclaredRule(BaseConstraint):
 
 
 class TenantKey(DeclaredRule):
-    """The unique `(id, developer_id)` that a `TenantForeignKey` refers to."""
+    """The unique `(developer_id, id)` that a `TenantForeignKey` refers to."""
 
     def create_sql(self, model: Any, schema_editor: Any) -> Any:
         key = schema_editor.quote_name(model._meta.pk.column)
-        return self.alter(model, schema_editor, f"ADD CONSTRAINT {{name}} UNIQUE ({key}, developer_id)")
+        return self.alter(model, schema_editor, f"ADD CONSTRAINT {{name}} UNIQUE (developer_id, {key})")
 
 
 class TenantForeignKey(DeclaredRule):

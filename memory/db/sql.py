@@ -15,6 +15,7 @@ from psycopg.types.json import Jsonb
 
 from memory.db.connections import alias, connection
 
+COUNTED_EXACTLY = 10_000
 SAVEPOINT = "SAVEPOINT memory_options;"
 UNDO = "ROLLBACK TO memory_options; RELEASE memory_options"
 
@@ -74,6 +75,21 @@ def compiled(queryset: QuerySet[Any, Any]) -> str:
     wrapper = connection()
     sql, params = queryset.query.get_compiler(connection=wrapper, elide_empty=False).as_sql()
     return wrapper.ops.compose_sql(sql, params)
+
+
+def rough_counts(querysets: list[QuerySet[Any]]) -> list[int]:
+    """Exact for a few rows, and the planner's estimate for many."""
+    selects = [compiled(queryset.order_by().values("pk")) for queryset in querysets]
+    [counts] = rows(
+        "SELECT "
+        + ", ".join(f"(SELECT count(*) FROM ({select} LIMIT {COUNTED_EXACTLY + 1}) few)" for select in selects)
+    )
+    return [
+        count
+        if count <= COUNTED_EXACTLY
+        else max(count, int(rows(f"EXPLAIN (FORMAT JSON) {select}")[0][0][0]["Plan"]["Plan Rows"]))
+        for count, select in zip(counts, selects, strict=True)
+    ]
 
 
 def lock_key(*parts: object) -> int:

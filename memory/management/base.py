@@ -1,14 +1,18 @@
 import argparse
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tqdm import tqdm
 
 from memory.db import connections
 from memory.errors import MemoryStoreError, NotFound
 from memory.models import Developer
 from memory.services import keys
+from memory.services.reindex import Progress
 from memory.standalone import database
 
 DJANGOS_OPTIONS = {
@@ -58,3 +62,20 @@ def existing_developer(name: str | None) -> UUID:
     if name and not Developer.objects.filter(name=name).exists():
         raise NotFound(f"there is no developer {name!r}")
     return keys.developer_id(name)
+
+
+@contextmanager
+def progress_bars(options: dict[str, Any]) -> Iterator[Progress]:
+    """One at a time, on stderr."""
+    with ExitStack() as bars:
+
+        def progress(stage: str, total: int) -> Callable[[int], object]:
+            bars.close()
+            return bars.enter_context(tqdm(desc=printable(stage), total=total, disable=not options["verbosity"])).update
+
+        yield progress
+
+
+def printable(text: str) -> str:
+    """Stored text must not reach the terminal as control codes."""
+    return "".join(char if char.isprintable() else " " for char in text)

@@ -943,6 +943,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StaffLimit",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        db_column="staff_limit_id",
+                        default=memory.db.fields.uuid7,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("staff_id", models.CharField(db_index=True)),
+                (
+                    "developer",
+                    models.ForeignKey(
+                        db_index=False,
+                        default=uuid.UUID("00000000-0000-0000-0000-000000000000"),
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.developer",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Sweep",
             fields=[
                 (
@@ -2435,6 +2461,10 @@ class Migration(migrations.Migration):
                 event="AFTER DELETE",
                 name="memory_source_last",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="stafflimit",
+            constraint=models.UniqueConstraint(fields=("developer", "staff_id"), name="memory_stafflimit_once"),
         ),
         migrations.AddConstraint(
             model_name="sweep",

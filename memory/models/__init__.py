@@ -11,7 +11,7 @@ from memory.models.memories import Memory, MemoryVersion
 from memory.models.owners import Agent, Participant, Project, Session, User
 from memory.models.passages import Passage, SearchIndex, Tally
 from memory.models.tasks import Step, Task, TaskVersion, Tool, Workflow
-from memory.models.tenants import ApiKey, Developer
+from memory.models.tenants import ApiKey, Developer, StaffLimit
 from memory.models.traffic import Counter, Receipt
 from memory.models.upkeep import Sweep
 
@@ -41,6 +41,7 @@ __all__ = [
     "Secret",
     "Session",
     "Source",
+    "StaffLimit",
     "Step",
     "Sweep",
     "Tally",

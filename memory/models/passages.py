@@ -1,6 +1,6 @@
 """The derived tables that serve all search. They can be rebuilt from the records at any time."""
 
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import F, Func, Q, Value
@@ -14,6 +14,7 @@ from memory.embedding.base import Space
 from memory.embedding.encoder import Encoder
 from memory.embedding.providers import NONE, configured_space
 from memory.models.base import (
+    QuerySet,
     TenantModel,
     Timestamped,
     parent,
@@ -163,6 +164,21 @@ def source(to: str) -> Any:
     return parent(to, null=True, on_delete=models.DO_NOTHING, db_index=False, related_name="passages")
 
 
+class PassageQuerySet(QuerySet["Passage"]):
+    def with_terms(self, terms: list[str]) -> Self:
+        """All of them, through the GIN index."""
+        query = Value(" & ".join(f"'{term}'" for term in terms))
+        return self.filter(
+            Func(
+                F("search_vector"),
+                query,
+                template="%(expressions)s::tsquery",
+                arg_joiner=" @@ ",
+                output_field=models.BooleanField(),
+            )
+        )
+
+
 class Passage(Placed):
     """A chunk of a record. Its text never changes, so a late vector cannot land on other words."""
 
@@ -193,6 +209,8 @@ class Passage(Placed):
     # New with every change that search could notice. Cached arrays are checked against these.
     stamp = models.BigIntegerField(db_default=Func(function="memory_stamp"), editable=False)
     stamped_at = models.DateTimeField(db_default=Now(), editable=False)
+
+    objects = PassageQuerySet.as_manager()  # type: ignore[assignment]
 
     class Meta:
         indexes = [

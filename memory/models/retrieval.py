@@ -115,32 +115,32 @@ def rank(
     return [], False
 
 
+def rank_records(
+    developer_id: UUID, records: Any, request: Ranking
+) -> tuple[list[tuple[engine.Ranked, UUID, str]], bool]:
+    """Each with its record's key and its passage. A queryset names no scope to cache, so it is read each time."""
+    field = SOURCES[records.model.kind]
+    ranked, degraded = rank(developer_id, request, frozenset([records.model.kind]), None, {field: records.order_by()})
+    passages = Passage.objects.filter(id__in=[hit.passage_id for hit in ranked]).values_list("id", field, "text")
+    found = {id: (pk, text) for id, pk, text in passages}
+    return [(hit, *found[hit.passage_id]) for hit in ranked if hit.passage_id in found], degraded
+
+
 def search_queryset(records: Any, request: Ranking) -> Hits[Any]:
-    """An arbitrary queryset names no scope that could be cached, so its passages are read each time."""
     if records.query.is_sliced:
         raise InvalidInput("pass `limit` to hybrid_search rather than slicing before it")
-    field = SOURCES[records.model.kind]
     with connections.unit(records.db):
-        allowed = records.narrowed(request).order_by()
-        developers = list(allowed.values_list("developer_id", flat=True).distinct()[:2])
-        if len(developers) > 1:
+        allowed = records.narrowed(request)
+        developers = allowed.order_by().values_list("developer_id", flat=True)
+        developer_id = next(iter(developers[:1]), None)
+        if (
+            developer_id
+            and developers.filter(Q(developer_id__lt=developer_id) | Q(developer_id__gt=developer_id)).exists()
+        ):
             raise InvalidInput("these rows belong to several developers; filter by one", field="developer")
-        if not developers:
-            return Hits()
-        ranked, degraded = rank(developers[0], request, frozenset([records.model.kind]), None, {field: allowed})
-        passages = Passage.objects.filter(id__in=[hit.passage_id for hit in ranked])
-        sources = {id: (source, text) for id, source, text in passages.values_list("id", field, "text")}
-        by_id = {record.pk: record for record in records.filter(pk__in=[pk for pk, _ in sources.values()])}
-    found: Hits[Any] = Hits()
-    found.degraded = degraded
-    for hit in ranked:
-        pk, text = sources.get(hit.passage_id, (None, ""))
-        if record := by_id.get(pk):
-            record.score, record.similarity, record.explain, record.passage = (
-                hit.score,
-                hit.similarity,
-                hit.explain,
-                text,
-            )
-            found.append(record)
-    return found
+        ranked, degraded = rank_records(developer_id, allowed, request) if developer_id else ([], False)
+        by_id = {record.pk: record for record in records.filter(pk__in=[pk for _, pk, _ in ranked])}
+    for hit, pk, text in ranked:
+        if pk in by_id:
+            vars(by_id[pk]).update(score=hit.score, similarity=hit.similarity, explain=hit.explain, passage=text)
+    return Hits((by_id[pk] for _, pk, _ in ranked if pk in by_id), degraded)

@@ -52,3 +52,17 @@ class ApiKey(TenantModel, Timestamped):
     def digest_of(secret: str) -> str:
         # A key is 256 random bits, so a slow password hash would add nothing.
         return hashlib.sha256(secret.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+class StaffLimit(TenantModel):
+    """Limits a member of staff to the developers listed for them."""
+
+    id = primary_key("staff_limit_id")
+    # No foreign key: the logins may be in another database, and a script's has none.
+    staff_id = models.CharField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="memory_stafflimit_once", fields=["developer", "staff_id"])]
+
+    def __str__(self) -> str:
+        return f"staff member {self.staff_id}"

@@ -33,10 +33,13 @@ class Line:
     order: tuple[Any, ...]
 
 
-def build(developer_id: UUID, request: ContextRequest) -> Context:
+def build(developer_id: UUID, request: ContextRequest, refresh_ttl: bool | None = None) -> Context:
     budget = request.max_tokens
     found = Search.model_construct(
-        **request.given("max_tokens", "query"), query=request.query, limit=min(max(budget // SHORTEST_LINE, 10), 1000)
+        **request.given("max_tokens", "query"),
+        query=request.query,
+        refresh_ttl=refresh_ttl,
+        limit=min(max(budget // SHORTEST_LINE, 10), 1000),
     )
     hits = search.search(developer_id, found)
     page = _Page(budget)

@@ -158,4 +158,4 @@ def backlog() -> QuerySet[Passage]:
 
 def retry_now(passages: QuerySet[Passage]) -> int:
     """Make the failed ones due, even those given up on."""
-    return (backlog() & passages).exclude(error="").update(retry_at=Now(), attempts=0)
+    return backlog().filter(pk__in=passages.values("pk")).exclude(error="").update(retry_at=Now(), attempts=0)

@@ -16,6 +16,7 @@ ORPHANED = """
     DELETE FROM django_admin_log
     WHERE content_type_id = (SELECT id FROM django_content_type WHERE app_label = 'memory' AND model = %s)
     AND NOT EXISTS (SELECT FROM {table} WHERE {key} = CASE WHEN length(object_id) = 36 THEN object_id::uuid END)
+    AND action_flag <> 3  -- that a row was deleted is worth keeping, and our entries hold no text
 """
 
 

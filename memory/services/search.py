@@ -63,6 +63,12 @@ STATEMENTS = {
 
 
 def search(developer_id: UUID, request: Search, variant: Variant = PLAIN) -> Hits[Hit]:
+    found = search_with_keys(developer_id, request, variant)
+    hits = [hit for _, hit in found]
+    return Hits(_with_turns_around(developer_id, request, hits) if request.around else hits, found.degraded)
+
+
+def search_with_keys(developer_id: UUID, request: Search, variant: Variant = PLAIN) -> Hits[tuple[UUID, Hit]]:
     scope = records.scope_of(developer_id, request)
     only_memories = records.memory_fields(request)
     kinds = frozenset(request.kinds or (["memory"] if only_memories else ALL_KINDS))
@@ -71,13 +77,7 @@ def search(developer_id: UUID, request: Search, variant: Variant = PLAIN) -> Hit
         narrowed = {SOURCES[kind]: records.readable(developer_id, kind, request) for kind in kinds}
     ranked, degraded = retrieval.rank(developer_id, request, kinds, scope, narrowed, variant=variant)
     found = within_budget(fetch(ranked), request.max_tokens, lambda pair: pair[1])
-    if expiry.refreshes(request.refresh_ttl):
-        found = _refreshed(found)
-    hits = Hits(hit for _, hit in found)
-    if request.around:
-        hits = Hits(_with_turns_around(developer_id, request, hits))
-    hits.degraded = degraded
-    return hits
+    return Hits(_refreshed(found) if expiry.refreshes(request.refresh_ttl) else found, degraded)
 
 
 def fetch(ranked: list[Ranked]) -> list[tuple[UUID, Hit]]:

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from memory.conf import settings
+from memory.db import sql
 from memory.db.hnsw import MAX_DIMENSIONS
 from memory.models import SearchIndex, Sweep, Tally
 from memory.services import embedding, indexing
@@ -18,16 +19,21 @@ from memory.services.values import aware
 class Backlog:
     waiting: int
     failed: int
-    age_seconds: float
+    since: datetime | None
     error: str
+
+    @property
+    def age_seconds(self) -> float:
+        return max((datetime.now(UTC) - self.since).total_seconds(), 0) if self.since else 0
 
 
 def backlog(developers: list[UUID] | None = None) -> Backlog:
     passages = _of(embedding.backlog(), developers)
-    found = passages.aggregate(waiting=Count("*"), failed=Count("pk", ~Q(error="")), oldest=Min("stamped_at"))
-    age = (datetime.now(UTC) - aware(found["oldest"])).total_seconds() if found["oldest"] else 0
-    error = passages.exclude(error="").values_list("error", flat=True)[:1] if found["failed"] else []
-    return Backlog(found["waiting"], found["failed"], max(age, 0), next(iter(error), ""))
+    # Of a long backlog, only what is next in line is read.
+    first = list(passages.order_by("retry_at").values_list("stamped_at", "error")[: sql.COUNTED_EXACTLY])
+    errors = [error for _, error in first if error]
+    since = aware(min((stamped_at for stamped_at, _ in first), default=None))
+    return Backlog(*sql.rough_counts([passages]), len(errors), since, next(iter(errors), ""))
 
 
 def last_sweep() -> datetime | None:

@@ -12,7 +12,7 @@ admin.site.site_header = admin.site.site_title = "Agent memory"
 admin.site.site_url = "/api/v1/reference"
 
 urlpatterns = [
-    path("", RedirectView.as_view(url="admin/")),
+    path("", RedirectView.as_view(url="admin/memory/")),
     path("admin/login/", logins.login),
     path("admin/", admin.site.urls),
     path("api/v1/", include("memory.urls")),

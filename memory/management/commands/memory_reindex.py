@@ -1,12 +1,9 @@
-from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any
 
 from django.core.management.base import CommandParser
-from tqdm import tqdm
 
 from memory.db.hnsw import MAX_DIMENSIONS
-from memory.management.base import MemoryCommand, add_developer, existing_developer
+from memory.management.base import MemoryCommand, add_developer, existing_developer, progress_bars
 from memory.models import Developer
 from memory.services import reindex
 
@@ -24,12 +21,7 @@ class Command(MemoryCommand):
         if options["developer"]:
             developers = developers.filter(pk=existing_developer(options["developer"]))
         for developer in list(developers):
-            with ExitStack() as bars:
-
-                def progress(stage: str, total: int) -> Callable[[int], object]:
-                    bars.close()
-                    return bars.enter_context(tqdm(desc=stage, total=total, disable=not options["verbosity"])).update
-
+            with progress_bars(options) as progress:
                 index = reindex.reindex(
                     developer.pk, force=options["force"], with_hnsw=options["hnsw"], progress=progress
                 )

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from memory.inputs.base import parse
 from memory.inputs.reading import Search
-from memory.management.base import MemoryCommand, add_developer, existing_developer
+from memory.management.base import MemoryCommand, add_developer, existing_developer, printable
 from memory.services import search
 from memory.types import Mode
 
@@ -37,8 +37,7 @@ class Command(MemoryCommand):
             if options["json"]:
                 self.stdout.write(pydantic_core.to_json(hit).decode())
                 continue
-            # Stored text must not reach the terminal as control codes.
-            text = "".join(char if char.isprintable() else " " for char in hit.content[:200])
+            text = printable(hit.content[:200])
             self.stdout.write(f"{hit.score:6.2f}  {hit.kind:<7}  {hit.occurred_at:%Y-%m-%d}  {text}")
             if hit.explain:
                 self.stdout.write(" " * 8 + ", ".join(f"{name} {part:+.2f}" for name, part in hit.explain.items()))

@@ -1,0 +1,40 @@
+from typing import Any, get_args
+
+from django.core.management.base import CommandError, CommandParser
+
+from memory.db import connections
+from memory.inputs.base import parse
+from memory.management.base import MemoryCommand, add_developer, printable, progress_bars
+from memory.services import keys
+from memory.transfer.base import Format, Options
+from memory.transfer.importer import Importer
+
+
+class Command(MemoryCommand):
+    help = "Import tables, chats, documents, another store, or an export."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", help="a file, a folder, or the URL of a LangGraph or mem0 database")
+        for owner in ("user", "agent"):
+            parser.add_argument(f"--{owner}", help="for whatever names none of its own")
+        parser.add_argument("--format", choices=get_args(Format))
+        parser.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN")
+        parser.add_argument("--date-order", choices=["dmy", "mdy"])
+        parser.add_argument("--encoding")
+        parser.add_argument("--table", help="which mem0 collection")
+        parser.add_argument("--skip-bad", action="store_true", help="store the sound rows of a file that has bad ones")
+        parser.add_argument("--dry-run", action="store_true")
+        parser.add_argument("--no-wait", action="store_true", help="leave the embedding to the background")
+        add_developer(parser)
+
+    def run(self, **options: Any) -> None:
+        options["columns"] = dict(pair.partition("=")[::2] for pair in options["map"])
+        wanted = parse(Options, {name: options[name] for name in Options.model_fields})
+        developer_id = keys.developer_id(options["developer"]) if options["developer"] else None
+        with progress_bars(options) as progress, connections.bound(through="import"):
+            report = Importer(developer_id, wanted, progress).run(options["path"], not options["no_wait"])
+        for problem in report.problems:
+            self.stderr.write(printable(problem))
+        self.stdout.write(f"{'Dry run, so nothing was stored. ' if wanted.dry_run else ''}{report}")
+        if report.refused and not wanted.skip_bad:
+            raise CommandError("nothing from the files named above was stored")

@@ -1,0 +1,75 @@
+"""The files inside a folder or a zip. Nothing is ever unpacked by its own name."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from memory import validation
+from memory.errors import InvalidInput, LimitExceeded
+from memory.transfer.base import File
+
+MAX_RATIO = 200  # real exports unpack to 5 to 20 times their size
+SMALL = 20 << 20
+MAX_MEMBERS = 200_000
+MAX_NESTING = 2
+
+
+def on_disk(path: Path, name: str | None = None) -> File:
+    return File(name or path.name, path.stat().st_size, partial(path.open, "rb"), str(path.resolve()))
+
+
+@contextmanager
+def uploaded(upload: Any) -> Iterator[File]:
+    """Known by its name alone, so a later upload of that name replaces the doc."""
+    with tempfile.NamedTemporaryFile() as copy:
+        copy.writelines(upload.chunks())
+        copy.flush()
+        yield replace(on_disk(Path(copy.name), upload.name), identity="")
+
+
+def in_folder(folder: Path) -> list[File]:
+    paths = ((path, path.relative_to(folder).as_posix()) for path in sorted(folder.rglob("*")))
+    return [on_disk(path, name) for path, name in paths if path.is_file() and not _is_clutter(name)]
+
+
+@contextmanager
+def in_zip(file: File, depth: int) -> Iterator[list[File]]:
+    if depth > MAX_NESTING:
+        raise LimitExceeded(f"zips are nested more than {MAX_NESTING + 1} deep")
+    with file.open() as data, tempfile.TemporaryFile() as copy:
+        if depth:  # seeking inside a compressed member would unpack it again each time
+            shutil.copyfileobj(data, copy)
+        archive = require_sane(copy if depth else data)
+        members = (member for member in archive.infolist() if not member.is_dir() and not _is_clutter(member.filename))
+        yield [
+            File(
+                f"{file.name}/{member.filename}",
+                member.file_size,
+                partial(archive.open, member),
+                f"{file.identity or file.name}/{member.filename}",
+            )
+            for member in sorted(members, key=lambda member: member.filename)
+        ]
+
+
+def require_sane(data: IO[bytes]) -> zipfile.ZipFile:
+    """By the sizes that it declares, which `zipfile` holds each member to."""
+    archive = zipfile.ZipFile(data)
+    members = archive.infolist()
+    unpacked, packed = sum(member.file_size for member in members), data.seek(0, 2)
+    validation.within(unpacked, "MAX_IMPORT_BYTES", "bytes once unpacked")
+    if len(members) > MAX_MEMBERS or (unpacked > SMALL and unpacked > MAX_RATIO * packed):
+        raise LimitExceeded(f"it unpacks to over {MAX_RATIO} times its size, or to over {MAX_MEMBERS:,} files")
+    if any(member.flag_bits & 1 for member in members):
+        raise InvalidInput("the zip is locked with a password")
+    return archive
+
+
+def _is_clutter(name: str) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..") for part in name.split("/"))

@@ -1,0 +1,206 @@
+"""Writes an export, from one snapshot of the database."""
+
+import base64
+import csv
+import io
+import json
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import FileResponse
+
+from memory.db import connections, sql
+from memory.errors import Conflict, NotFound
+from memory.models import Agent, Developer, Doc, File, Item, Memory, Participant, Project, Session, Transition, User
+from memory.models.base import DEFAULT_DEVELOPER
+from memory.services import values
+from memory.transfer import export_format
+from memory.transfer.export_format import DERIVED_COLUMNS, EXPORTED
+
+BATCH = 200
+FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r])")
+CSV_COLUMNS = {
+    "memory": "content user agent session occurred_at expires_at category memory_type key metadata",
+    "message": "content role name user agent session occurred_at expires_at metadata",
+    "doc": "title content user agent session occurred_at expires_at key metadata",
+    "item": "namespace key value user expires_at",
+}
+# What a user's export keeps of rows that are not that user's alone: enough to refer to them.
+BLANKED = {
+    Project: {"metadata": {}},
+    Agent: {"about": "", "instructions": [], "metadata": {}, "default_settings": None, "default_system_template": ""},
+    Session: {"metadata": {}, "situation": None, "system_template": None, "recall_options": {}},
+}
+
+
+class Selection:
+    """The rows to export. What has expired stays out, and so does all that depends on a row left out."""
+
+    def __init__(self, developer_id: UUID | None, user: str | None) -> None:
+        self.developer_id = developer_id
+        self.user = None
+        if user is not None:
+            self.user = User.objects.of(developer_id).filter(external_id=user).first()
+            if self.user is None:
+                raise NotFound(f"there is no user {user!r}")
+        self.rows = cache(self._rows)
+
+    def _rows(self, model: Any) -> QuerySet[Any]:
+        rows = model.objects.all()
+        if self.developer_id:
+            rows = rows.filter(**{"pk" if model is Developer else "developer_id": self.developer_id})
+        if hasattr(rows, "unexpired"):
+            rows = rows.unexpired()
+        for field in export_format.parents(model):
+            if hasattr(field.related_model, "expires_at") or (
+                self.user and field.name in ("block", "session") and not hasattr(model, "metadata")
+            ):
+                rows = rows.filter(**{f"{field.name}__in": self.rows(field.related_model)})
+        return self._of_user(model, rows, self.user) if self.user else rows
+
+    def _of_user(self, model: Any, rows: Any, user: User) -> QuerySet[Any]:
+        if model is User:
+            return rows.filter(pk=user.pk)
+        if model is Item:
+            return rows.of_user(user.external_id, user.pk).filter(Q(user=None) | Q(user=user))
+        if model is Participant:
+            return rows.filter(Q(user=user) | Q(user=None))
+        if model in BLANKED:
+            return rows.filter(self._referred_to(model, user))
+        if hasattr(model, "user"):
+            return rows.filter(user=user)
+        follows_its_parent = {field.name for field in export_format.parents(model)} & {
+            "memory",
+            "source",
+            "head",
+            "block",
+        }
+        return rows if follows_its_parent or model is Developer else rows.none()
+
+    def _referred_to(self, target: Any, user: User) -> Q:
+        found = Q(user=user) if target is Session else Q(pk__in=[])
+        for model in EXPORTED:
+            for field in export_format.parents(model):
+                if field.related_model is target and (hasattr(model, "user") or target is Project):
+                    rows = model.objects.filter(user=user) if target is Session else self.rows(model)
+                    found |= Q(pk__in=rows.values(field.attname))
+        return found
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    is_ours = connections.connection().get_autocommit()
+    with transaction.atomic(connections.alias()):
+        if is_ours:
+            sql.rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        sql.rows("SELECT set_config('timezone', 'UTC', true), set_config('intervalstyle', 'iso_8601', true)")
+        yield
+        transaction.set_rollback(True, connections.alias())  # takes the settings back
+
+
+def write_json(out: IO[str], developer_id: UUID | None, user: str | None) -> int:
+    count = 0
+    with snapshot():
+        selection = Selection(developer_id, user)
+        out.write(json.dumps({"format": export_format.NAME, "version": export_format.VERSION}) + "\n")
+        for model in EXPORTED:
+            for row in _lines(model, selection):
+                out.write(f'{{"model": "{model._meta.model_name}", "row": {row}}}\n')
+                count += 1
+        out.write(json.dumps({"end": count}) + "\n")
+    return count
+
+
+def _lines(model: Any, selection: Selection) -> Iterator[str]:
+    """As PostgreSQL writes them, so that no number passes through a float."""
+    row = f"to_jsonb(t) - '{{{','.join(DERIVED_COLUMNS)}}}'::text[]"
+    rows = selection.rows(model)
+    if model is Memory:  # the successor may be among what stays out
+        successor = f"SELECT memory_id FROM ({sql.compiled(rows)}) kept WHERE memory_id = t.superseded_by_id"
+        row += f" || jsonb_build_object('superseded_by_id', ({successor}))"
+    if selection.user and model in BLANKED:
+        is_theirs = "t.user_id IS NOT NULL" if model is Session else "false"
+        row += f" || CASE WHEN {is_theirs} THEN '{{}}' ELSE '{json.dumps(BLANKED[model])}' END::jsonb"
+    order = "execution_id, sequence" if model is Transition else model._meta.pk.column
+    selected = sql.compiled(rows.defer("staged") if model is File else rows)
+    sql.rows(f"DECLARE exported NO SCROLL CURSOR FOR SELECT ({row})::text FROM ({selected}) t ORDER BY {order}")
+    while fetched := sql.rows(f"FETCH {10 if model in (Doc, Item) else BATCH} FROM exported"):
+        yield from (_with_content(text) if model is File else text for (text,) in fetched)
+    sql.rows("CLOSE exported")
+
+
+def _with_content(text: str) -> str:
+    row = json.loads(text)
+    try:
+        with File.objects.defer("staged").get(pk=row["file_id"]).open() as content:
+            return json.dumps(row | {"content": base64.b64encode(content.read()).decode()}, ensure_ascii=False)
+    except FileNotFoundError:
+        raise Conflict(
+            f"the bytes of the file {row['file_id']} are gone; if it was just deleted, export again"
+        ) from None
+
+
+def write_csv(out: IO[str], rows: QuerySet[Any]) -> int:
+    out.write("\ufeff")  # or Excel takes UTF-8 for something else
+    names = CSV_COLUMNS[rows.model.kind].split()
+    columns = [f"{name}__external_id" if name in ("user", "agent", "session") else name for name in names]
+    writer, count = csv.writer(out, quoting=csv.QUOTE_ALL), 0
+    writer.writerow(names)
+    for row in rows.order_by("pk").values_list(*columns).iterator(2000):
+        writer.writerow(map(_cell, map(values.aware, row)))
+        count += 1
+    return count
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False) if value else ""
+    return FORMULA.sub("'", value.isoformat() if hasattr(value, "isoformat") else value or "")
+
+
+def write(out: IO[str], developer_id: UUID | None, user: str | None, as_csv: bool) -> int:
+    """The number of records. With no developer, it is of all of them."""
+    if user is not None or as_csv:
+        developer_id = developer_id or DEFAULT_DEVELOPER
+    if not as_csv:
+        return write_json(out, developer_id, user)
+    with snapshot():
+        return write_csv(out, Selection(developer_id, user).rows(Memory).current())
+
+
+def to_path(path: Path, developer_id: UUID | None, user: str | None) -> int:
+    """The file appears whole or not at all, and only its owner can read it."""
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", newline="", dir=path.absolute().parent, delete=False
+    ) as draft:
+        try:
+            count = write(draft, developer_id, user, as_csv=path.suffix.lower() == ".csv")
+            draft.flush()
+            os.fsync(draft.fileno())
+            Path(draft.name).replace(path)
+        finally:
+            Path(draft.name).unlink(missing_ok=True)
+    return count
+
+
+def to_download(developer_id: UUID, user: str | None, as_csv: bool) -> FileResponse:
+    return download("memories.csv" if as_csv else "export.jsonl", lambda out: write(out, developer_id, user, as_csv))
+
+
+def download(name: str, fill: Callable[[IO[str]], object]) -> Any:
+    """Through a temporary file, so that a slow client holds no snapshot open."""
+    text = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="")  # noqa: SIM115  (the response closes it)
+    fill(text)
+    data = text.detach()
+    data.seek(0)
+    content_type = "text/csv" if name.endswith(".csv") else "application/jsonl"
+    return FileResponse(data, as_attachment=True, filename=name, content_type=content_type)

@@ -1,0 +1,56 @@
+"""Version 1 of the export format, which docs/import-export.md describes."""
+
+from typing import Any
+
+from memory import models
+
+NAME = "django-agent-memory"
+VERSION = 1
+
+# Parents before their children.
+EXPORTED: list[Any] = [
+    models.Developer,
+    models.Project,
+    models.User,
+    models.Agent,
+    models.Session,
+    models.Participant,
+    models.Entry,
+    models.Relation,
+    models.Memory,
+    models.MemoryVersion,
+    models.Link,
+    models.Source,
+    models.Job,
+    models.Doc,
+    models.Item,
+    models.Block,
+    models.BlockVersion,
+    models.File,
+    models.Task,
+    models.TaskVersion,
+    models.Workflow,
+    models.Step,
+    models.Tool,
+    models.Execution,
+    models.Transition,
+    models.Usage,
+]
+CREDENTIALS = [models.ApiKey, models.Secret, models.StaffLimit]
+# Made anew by the database or by upkeep, or of no worth anywhere else.
+DERIVED = [
+    models.SearchIndex,
+    models.Passage,
+    models.Tally,
+    models.Sweep,
+    models.DiscardedFile,
+    models.Receipt,
+    models.Counter,
+]
+DERIVED_COLUMNS = ["indexed", "fingerprint", "staged"]
+
+BY_NAME = {model._meta.model_name: model for model in EXPORTED}
+
+
+def parents(model: Any) -> list[Any]:
+    return [field for field in model._meta.concrete_fields if field.is_relation and field.related_model is not model]

@@ -1,0 +1,121 @@
+"""Imports a file, a folder or another store. Each file is checked whole before any of it is stored."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+from django.db import Error as DatabaseError
+
+from memory import validation
+from memory.errors import InvalidInput, MemoryStoreError, Unavailable
+from memory.models.base import DEFAULT_DEVELOPER
+from memory.services import embedding, indexing
+from memory.services.reindex import Progress, quietly
+from memory.transfer import archives, columns, formats, restore, stores
+from memory.transfer.base import Entries, File, Options, Report, Skipped
+from memory.transfer.loading import Loader
+
+# In the export of a chat product, these are the data, and the rest is its viewer and media.
+CHAT_EXPORT = re.compile(r"(^|/)(conversations(-\d+)?|memories|projects|(memories|projects)/[^/]+)\.json$|\.zip$")
+CHAT_EXPORT_SIGN = re.compile(
+    r"(^|/)(conversations(-\d+)?\.json|(conversations|light_metadata)-[^/]*\.zip|Conversations__[^/]*\.zip)$"
+)
+ACCOUNT_DATA = re.compile(r"(^|/)light_metadata-")
+
+
+class Importer:
+    def __init__(self, developer_id: UUID | None, options: Options, progress: Progress = quietly) -> None:
+        """With no developer, an export keeps those that it names, and all else goes to the default one."""
+        columns.check(options)
+        self.developer_id = developer_id
+        self.options = options
+        self.progress = progress
+        self.report = Report()
+        self.takes_exports = True
+
+    def run(self, source: str | os.PathLike[str] | File, wait: bool) -> Report:
+        if isinstance(source, File):
+            self._file(source, self.options.format)
+        elif stores.is_url(source):
+            self._store("the database", lambda: partial(stores.database, str(source), self.options))
+        elif not (path := Path(source).expanduser()).exists():
+            raise InvalidInput(f"there is no file or folder {str(path)!r}")
+        elif not path.is_dir():
+            self._file(archives.on_disk(path), self.options.format)
+        elif self.options.format == "kuralle" or (not self.options.format and stores.is_kuralle(path)):
+            self._store(path.name, lambda: partial(stores.kuralle, path))
+        else:
+            self._several(archives.in_folder(path), 0)
+        if not self.options.dry_run:
+            indexing.catch_up()
+            if wait and (waiting := embedding.backlog().count()):
+                embedding.work_off(progress=self.progress("Embedding", waiting))
+        return self.report
+
+    def _several(self, files: list[File], depth: int) -> None:
+        is_chat_export = any(CHAT_EXPORT_SIGN.search(file.name) for file in files)
+        forced = None if self.options.format == "zip" else self.options.format
+        for file in files:
+            if is_chat_export and (ACCOUNT_DATA.search(file.name) or not CHAT_EXPORT.search(file.name)):
+                self.report.skip("media and account files of a chat export")
+            else:
+                self._file(file, forced, depth, is_one_of_many=True)
+
+    def _file(self, file: File, format: str | None, depth: int = 0, is_one_of_many: bool = False) -> None:
+        with self._blaming(file.name):
+            validation.within(file.size, "MAX_IMPORT_BYTES", "bytes")
+            format = format or formats.detect(file)
+            if format is None and is_one_of_many:
+                self.report.skip(f"files of the type {file.path.suffix[:20] or '(none)'}")
+            elif format is None:
+                raise InvalidInput("its format is not one that can be imported; name it with --format")
+            elif format == "zip":
+                with archives.in_zip(file, depth) as members:
+                    self._several(members, depth + 1)
+            elif format == "export" and not self.takes_exports:
+                raise InvalidInput("an export cannot be imported here; use `memoryctl import`")
+            elif format == "export":
+                restore.restore(file, self.developer_id, self.options, self.report, self.progress)
+            else:
+                self._store(file.name, partial(formats.reader, file, format, self.options))
+
+    def _store(self, name: str, open_reader: Callable[[], Callable[[], Entries]]) -> None:
+        with self._blaming(name):
+            read, sound, refused = open_reader(), 0, self.report.refused
+            for where, found in read():
+                if isinstance(found, InvalidInput):
+                    self.report.refuse(", ".join(filter(None, [name, where])), found)
+                sound += not isinstance(found, InvalidInput | Skipped)
+            if self.report.refused > refused and not self.options.skip_bad:
+                if sound:
+                    self.report.skip("sound records of a file that has bad ones (--skip-bad stores them)", sound)
+                return
+            loader = Loader(self.developer_id or DEFAULT_DEVELOPER, self.report, self.options.dry_run)
+            advance = self.progress(name, sound)
+            for _, found in read():
+                if isinstance(found, Skipped):
+                    self.report.skip(found.reason)
+                elif not isinstance(found, InvalidInput):
+                    loader.add(found)
+                    advance(1)
+            loader.flush()
+
+    @contextmanager
+    def _blaming(self, name: str) -> Iterator[None]:
+        """A file that cannot be read is refused, and the others go on."""
+        try:
+            yield
+        except (DatabaseError, Unavailable):
+            raise
+        except (MemoryStoreError, ImportError) as error:
+            self.report.refuse(name, error)
+        except UnicodeError:
+            self.report.refuse(
+                name, "it is not in the encoding that it seems to be; name the right one with --encoding"
+            )
+        except Exception as error:  # the libraries for zip, xlsx, PDF and Word raise all sorts on a damaged file
+            self.report.refuse(name, f"it cannot be read, and may be damaged ({type(error).__name__}: {error})")

@@ -1,0 +1,163 @@
+"""Imports our own export, in one transaction."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError, transaction
+from django.db.models import Q
+
+from memory.db import connections, sql
+from memory.errors import InvalidInput
+from memory.models import Agent, Developer, Entry, File, Project, Session, Transition, User
+from memory.services import file_storage
+from memory.services.reindex import Progress
+from memory.transfer import base, export_format
+from memory.transfer.base import Options, Report
+from memory.transfer.decoding import lines, open_text
+
+BATCH = 500
+BATCH_CHARS = 4_000_000
+# Where one of these is here already under another id, the export's rows join it.
+NATURAL_KEYS: dict[Any, tuple[str, ...]] = {
+    Project: ("canonical_name",),
+    User: ("external_id",),
+    Agent: ("external_id",),
+    Session: ("external_id", "user_id"),
+}
+# Each row's own text, with the changed ids laid over it, so that no number passes through a float.
+INSERT = """
+    WITH new AS (
+        SELECT (jsonb_populate_record(NULL::{table}, line::jsonb -> 'row' || changes::jsonb)).*
+        FROM unnest(%s::text[], %s::text[]) lines (line, changes)
+    ), added AS (
+        INSERT INTO {table} ({columns}) SELECT {columns} FROM new
+        WHERE NOT EXISTS (SELECT FROM {table} old WHERE old.{key} = new.{key}) {parents} {order}
+        ON CONFLICT DO NOTHING RETURNING 1
+    )
+    SELECT (SELECT count(*) FROM added),
+           EXISTS (SELECT FROM new JOIN {table} old USING ({key}) WHERE old.developer_id <> new.developer_id)
+"""
+
+
+def restore(file: base.File, developer_id: UUID | None, options: Options, report: Report, progress: Progress) -> None:
+    if options.user or options.agent:
+        raise InvalidInput("an export names its own users and agents, so it takes no --user or --agent")
+    total = sum(1 for _ in _rows(file))
+    advance, restorer, added = progress(file.name, total), _Restorer(developer_id), 0
+    try:
+        with transaction.atomic(connections.alias()):
+            for model, rows in groupby(_rows(file), lambda found: found[0]):
+                for batch in _batches(rows):
+                    added += restorer.add(model, batch)
+                    advance(len(batch))
+            file_storage.settle_on_commit()
+            transaction.set_rollback(options.dry_run, connections.alias())
+    except (IntegrityError, DataError, KeyError, ValidationError) as error:
+        raise InvalidInput(f"the export does not hold together: {str(error).splitlines()[0]}") from None
+    report.count(added, total)
+
+
+def _rows(file: base.File) -> Iterator[tuple[Any, str, dict[str, Any]]]:
+    count, end = 0, None
+    with open_text(file, "utf-8-sig") as text:
+        for number, line in enumerate(filter(str.strip, lines(text)), 1):
+            try:
+                found = json.loads(line)
+                if number == 1 and (found["format"], found["version"]) != (export_format.NAME, export_format.VERSION):
+                    raise InvalidInput(
+                        f"the export is of version {found['version']}; a newer release is needed to read it"
+                    )
+                if number > 1 and (end := found.get("end")) is None:
+                    model, row = export_format.BY_NAME[found["model"]], dict(found["row"])
+                    count += 1
+                    yield model, line, row
+            except InvalidInput:
+                raise
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                raise InvalidInput(f"line {number} is not a record of an export; the file may be truncated") from None
+    if end != count:
+        raise InvalidInput("the export is truncated: its last line is missing, or counts other records than it has")
+
+
+def _batches(rows: Iterator[Any]) -> Iterator[list[tuple[str, dict[str, Any]]]]:
+    batch, chars = [], 0
+    for _, line, row in rows:
+        batch.append((line, row))
+        chars += len(line)
+        if len(batch) == BATCH or chars > BATCH_CHARS:
+            yield batch
+            batch, chars = [], 0
+    if batch:
+        yield batch
+
+
+class _Restorer:
+    def __init__(self, developer_id: UUID | None) -> None:
+        self.into = developer_id
+        self.developers: dict[str, str] = {}
+        self.ids: dict[str, str] = {}
+
+    def add(self, model: Any, batch: list[tuple[str, dict[str, Any]]]) -> int:
+        if model is Developer:
+            return sum(self._developer(row) for _, row in batch)
+        changes = [self._changes(model, row) for _, row in batch]
+        meta = model._meta
+        left_out = {"indexed", "fingerprint"}
+        parents = (
+            f"AND (new.{field.column} IS NULL OR EXISTS (SELECT FROM {field.related_model._meta.db_table} "
+            f"WHERE {field.target_field.column} = new.{field.column}))"
+            for field in export_format.parents(model)
+            if field.related_model not in (*NATURAL_KEYS, Developer)  # such a parent may have been a repeat
+        )
+        statement = INSERT.format(
+            table=meta.db_table,
+            key=meta.pk.column,
+            columns=", ".join(f'"{field.column}"' for field in meta.concrete_fields if field.column not in left_out),
+            parents=" ".join(parents),
+            order="ORDER BY execution_id, sequence" if model is Transition else "",
+        )
+        [(added, is_foreign)] = sql.rows(statement, [[line for line, _ in batch], list(map(json.dumps, changes))])
+        if is_foreign:
+            raise InvalidInput("its records are in this database already, under another developer")
+        return added
+
+    def _developer(self, row: dict[str, Any]) -> bool:
+        if self.into and self.developers:
+            raise InvalidInput("the export has several developers, so it cannot go into one")
+        existing = (
+            Developer.objects.filter(pk=self.into)
+            if self.into
+            else Developer.objects.filter(Q(name=row["name"]) | Q(pk=row["developer_id"]))
+        )
+        fields = {name: row[name] for name in ("name", "active", "created_at", "updated_at")}
+        found = existing.first()
+        self.developers[row["developer_id"]] = str(
+            (found or Developer.objects.create(pk=row["developer_id"], **fields)).pk
+        )
+        return found is None
+
+    def _changes(self, model: Any, row: dict[str, Any]) -> dict[str, Any]:
+        columns = [field.column for field in export_format.parents(model)]
+        changes: dict[str, Any] = {column: self.ids[row[column]] for column in columns if row[column] in self.ids}
+        changes["developer_id"] = self.developers[row["developer_id"]]
+        if model in NATURAL_KEYS:
+            key, wanted = (
+                model._meta.pk.column,
+                {name: (row | changes)[name] for name in ("developer_id", *NATURAL_KEYS[model])},
+            )
+            if twin := model.objects.filter(**wanted).exclude(pk=row[key]).values_list("pk", flat=True).first():
+                changes[key] = self.ids[row[key]] = str(twin)
+        if model is Entry and "session_id" in changes:
+            changes["position"] = -1  # after the messages that the session has
+        if model is File:
+            content = base64.b64decode(row["content"])
+            if hashlib.sha256(content).hexdigest() != row["hash"]:
+                raise InvalidInput(f"the bytes of the file {row['file_id']} do not match its hash")
+            changes["staged"] = f"\\x{content.hex()}"
+        return changes

@@ -1,0 +1,134 @@
+"""The rows of a CSV, TSV or xlsx file, by the names in its header. Every cell is text, as it was typed."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time
+from itertools import chain, islice
+from typing import Any
+
+from memory.errors import InvalidInput
+from memory.transfer import archives, columns
+from memory.transfer.base import File, Options, Skipped
+from memory.transfer.decoding import LONGEST_LINE, lines, open_text
+
+Rows = Iterator[tuple[str, Any]]  # where, and the cells by name or an InvalidInput
+HEADER_WITHIN = 50  # rows
+DELIMITERS = ",;\t|"
+NO_DELIMITER = "\x1f"
+DEFUSED = re.compile(r"^'(?=\s*[=+\-@])")  # as our own export writes what could be a formula
+
+
+def delimited(file: File, options: Options) -> Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    with open_text(file, options.encoding) as text:
+        source = lines(text)
+        start = list(islice(source, HEADER_WITHIN))
+        dialect = _dialect(start, options)
+        yield from _named(_numbered(csv.reader(chain(start, source), strict=True, **dialect)), options)
+
+
+def _dialect(start: list[str], options: Options) -> dict[str, Any]:
+    """The one under which a line looks most like a header."""
+
+    def best_header(delimiter: str) -> tuple[int, int, str]:
+        rows = (
+            (next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []), line) for line in start
+        )
+        return max(
+            ((columns.recognised(row, options), len(row), line) for row, line in rows),
+            default=(0, 0, ""),
+            key=lambda found: found[0],
+        )
+
+    delimiter = max(DELIMITERS, key=lambda candidate: best_header(candidate)[:2])
+    known, width, line = best_header(delimiter)
+    # With a single column, a comma in a row is part of its text.
+    return {
+        "delimiter": NO_DELIMITER if known and width == 1 else delimiter,
+        "skipinitialspace": f"{delimiter} " in line,
+    }
+
+
+def _numbered(reader: Any) -> Iterator[tuple[str, list[str]]]:
+    line = 1
+    try:
+        for row in reader:
+            yield f"line {line}", [DEFUSED.sub("", cell) for cell in row]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InvalidInput(f"line {line}: a quote is left open or is not doubled ({error})") from None
+
+
+def workbook(file: File, options: Options) -> Rows:
+    import openpyxl
+
+    with file.open() as data, file.open() as again:
+        archives.require_sane(data)
+        # Once for the values, and once to tell an empty cell from a formula that was never worked out.
+        book, formulas = (
+            openpyxl.load_workbook(each, read_only=True, data_only=each is data) for each in (data, again)
+        )
+        found = False
+        for sheet in book.worksheets:
+            twin = formulas[sheet.title]
+            for each in (sheet, twin):
+                each.reset_dimensions()  # some programs write wrong ones
+            rows = (
+                (
+                    f"sheet {sheet.title!r}, row {n}",
+                    [_cell(*pair, f"sheet {sheet.title!r}, row {n}") for pair in zip(*pairs, strict=True)],
+                )
+                for n, pairs in enumerate(zip(sheet.iter_rows(), twin.iter_rows(), strict=True), 1)
+            )
+            start = list(islice(rows, HEADER_WITHIN))
+            is_table = any(columns.recognised(row, options) for _, row in start)
+            if sheet.sheet_state == "visible" and (is_table or len(book.worksheets) == 1):
+                found = True
+                yield from _named(chain(start, rows), options)
+            elif any(any(row) for _, row in start):
+                yield sheet.title, Skipped("a sheet that is hidden or has no content column")
+        if not found:
+            raise columns.no_content([])
+
+
+def _cell(cell: Any, formula: Any, where: str) -> str:
+    value = cell.value
+    if cell.data_type == "e" or (value is None and formula.data_type == "f" and cell.data_type == "n"):
+        raise InvalidInput(f"{where}: a formula has no value; mend it, and save the file in a spreadsheet program")
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float) and value == int(value):
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format or "") == {"0"} else 0)
+    return "" if value is None else str(value)
+
+
+def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
+    filled = ((where, row) for where, row in rows if any(cell.strip() for cell in row))
+    start = list(islice(filled, HEADER_WITHIN))
+    scores = [columns.recognised(row, options) for _, row in start]
+    if not any(scores):
+        raise columns.no_content(max((row for _, row in start), key=len, default=[]))
+    at = next(n for n, score in enumerate(scores) if score)
+    if sum(bool(cell.strip()) for cell in start[at][1]) == 1:  # it may be a title, such as "Notes"
+        at = scores.index(max(scores))
+    header = [name.strip() for name in start[at][1]]
+    if repeated := [name for n, name in enumerate(header) if name and name in header[:n]]:
+        raise InvalidInput(f"{start[at][0]}: two columns are named {repeated[0]!r}")
+    for where, _ in start[:at]:
+        yield where, Skipped("a line above the header")
+    for where, row in chain(start[at + 1 :], filled):
+        if any(cell.strip() for cell in row[len(header) :]):
+            yield (
+                where,
+                InvalidInput(
+                    f"has {len(row)} cells, but the header has {len(header)}; quote text that holds the delimiter"
+                ),
+            )
+        elif [cell.strip() for cell in row] == header:
+            yield where, Skipped("a repeat of the header")
+        else:
+            cells = enumerate(zip(header, row, strict=False), 1)
+            yield where, {name or f"column {n}": cell.strip() for n, (name, cell) in cells}

@@ -1,0 +1,106 @@
+"""Memories from the rows of a table, wherever those came from."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from uuid import NAMESPACE_URL, uuid5
+
+from memory import validation
+from memory.errors import InvalidInput
+from memory.inputs.base import parse
+from memory.inputs.records import NewMemory
+from memory.transfer import columns, moments
+from memory.transfer.base import Entries, Options, Skipped, attempt
+
+NO_VALUE = {"null", "NULL", "None", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "\\N", "-"}
+MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+
+
+def date_order(rows: Iterable[tuple[str, Any]], options: Options) -> str | None:
+    dated = (
+        row.get(columns.fields(row, options).get(field, ""))
+        for _, row in rows
+        if isinstance(row, dict)
+        for field in ("occurred_at", "expires_at")
+    )
+    return options.date_order or moments.order_of(filter(None, dated))
+
+
+def memories(read: Callable[[], Iterable[tuple[str, Any]]], options: Options) -> Callable[[], Entries]:
+    order = date_order(read(), options)
+
+    def entries() -> Entries:
+        converter = Converter(options, order)
+        return ((where, attempt(converter.memory, row) if isinstance(row, dict) else row) for where, row in read())
+
+    return entries
+
+
+class Converter:
+    def __init__(self, options: Options, order: str | None) -> None:
+        self.options = options
+        self.order = order
+        self._last_of_key: dict[int, int] = {}
+
+    def memory(self, row: dict[str, Any], id: str | None = None) -> NewMemory | Skipped:
+        mapping = columns.fields(row, self.options)
+        for field, column in self.options.columns.items():
+            if field not in mapping:
+                raise InvalidInput(f"there is no column {column!r}", field=field)
+        if "content" not in mapping:
+            raise columns.no_content(row)
+        given = {field: _unquoted(row[column]) for field, column in mapping.items() if row[column] not in (None, "")}
+        fields = {**self.options.owners, "content": "", **given, "metadata": self._metadata(row, mapping)}
+        if type(fields["content"]) in (int, float):
+            fields["content"] = str(fields["content"])
+        for name in ("user", "agent"):
+            if MANGLED_ID.fullmatch(str(fields[name])):
+                raise InvalidInput(
+                    f"{fields[name]!r} is what a spreadsheet makes of a long id; save the column as text", field=name
+                )
+        if not (fields["user"] or fields["agent"]):
+            raise InvalidInput("has no user or agent; give one with --user or --agent, or --map user=COLUMN")
+        if fields.get("session") and not fields["user"]:  # a userless session is only ever made on purpose
+            fields["metadata"]["session"] = fields.pop("session")
+        for name in ("occurred_at", "expires_at"):
+            if (value := fields.pop(name, None)) is not None and str(value) not in NO_VALUE:
+                with validation.blaming(name):
+                    fields[name] = moments.read(value, self.order)
+        if expires_at := fields.pop("expires_at", None):
+            fields["ttl"] = expires_at - datetime.now(UTC)
+            if fields["ttl"].total_seconds() < 1:
+                return Skipped("expired")
+        memory = parse(NewMemory, {**fields, "id": id})
+        return memory.model_copy(update={"id": self._stable_id(memory)}) if memory.key and not id else memory
+
+    def _metadata(self, row: dict[str, Any], mapping: dict[str, str]) -> dict[str, Any]:
+        rest = {name: value for name, value in row.items() if name not in mapping.values() and value not in (None, "")}
+        own = row.get(mapping.get("metadata", ""))
+        if isinstance(own, str):
+            with suppress(ValueError, RecursionError):
+                own = json.loads(own)
+        if not isinstance(own, dict):
+            own = {"metadata": own} if own not in (None, "") else {}
+        if clash := [name for name in own if rest.get(name, own[name]) != own[name]]:
+            raise InvalidInput(f"{clash[0]!r} is both a column and a key of the metadata, with different values")
+        return rest | own
+
+    def _stable_id(self, memory: NewMemory) -> str:
+        """A superseded memory is no repeat, so without an id of its own a second import would add it again."""
+        chain = hash((memory.user, memory.agent, memory.key))
+        # With no date, only what came before tells a return to an earlier value from that value's first row.
+        before = None if memory.occurred_at else self._last_of_key.get(chain)
+        described = json.dumps([before, memory.model_dump(exclude={"ttl"})], sort_keys=True, default=str)
+        id = uuid5(NAMESPACE_URL, described)
+        if not memory.occurred_at:
+            self._last_of_key[chain] = id.int
+        return str(id)
+
+
+def _unquoted(value: Any) -> Any:
+    """`="007"` is how a CSV keeps a spreadsheet from dropping the zeros."""
+    found = isinstance(value, str) and re.fullmatch(r'="([^"]*)"', value)
+    return found[1] if found else value
