@@ -108,8 +108,9 @@ def _snippets(request: Any, developer_id: Any, body: dict[str, Any]) -> dict[str
     developer = (
         "" if developer_id == DEFAULT_DEVELOPER else f"developer={Developer.objects.get(pk=developer_id).name!r}"
     )
+    payload = shlex.quote(json.dumps(body, ensure_ascii=False))
     options = "".join(f", {name}={value!r}" for name, value in body.items() if name != "query")
     return {
-        "curl": f'curl {shlex.quote(url)} -H "Authorization: Bearer $KEY" \\\n  -d {shlex.quote(json.dumps(body, ensure_ascii=False))}',
+        "curl": f'curl {shlex.quote(url)} -H "Authorization: Bearer $KEY" \\\n  -d {payload}',
         "python": f"store = memory.connect({developer})\nhits = store.search({body['query']!r}{options})",
     }

@@ -81,12 +81,15 @@ def _drop_if_dead(wrapper: Any) -> None:
     raw = wrapper.connection
     if raw is None or not wrapper.autocommit:
         return
-    # An idle connection has something to read only if the server said goodbye. That costs no round trip.
-    if (raw.closed or _readable(raw.fileno())) and not wrapper.is_usable():
+    if has_hung_up(raw) and not wrapper.is_usable():
         wrapper.close()
 
 
-def _readable(descriptor: int) -> bool:
+def has_hung_up(raw: Any) -> bool:
+    """An idle connection has something to read only if the server said goodbye. This costs no round trip."""
+    if raw.closed:
+        return True
+    descriptor = raw.fileno()
     if not hasattr(select, "poll"):
         return bool(select.select([descriptor], [], [], 0)[0])
     poller = select.poll()

@@ -4,6 +4,7 @@ import hashlib
 import struct
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import psycopg
@@ -16,8 +17,11 @@ from psycopg.types.json import Jsonb
 from memory.db.connections import alias, connection
 
 COUNTED_EXACTLY = 10_000
+PREPARE_AFTER = 2  # runs
 SAVEPOINT = "SAVEPOINT memory_options;"
 UNDO = "ROLLBACK TO memory_options; RELEASE memory_options"
+
+_direct: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 class FloatsDumper(Dumper):
@@ -32,16 +36,32 @@ class FloatsDumper(Dumper):
         return struct.pack("!5i", 1, 0, psycopg.postgres.types["float4"].oid, len(obj), 1) + elements.tobytes()
 
 
-def rows(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
-    """Run a statement over the binary protocol. It is never prepared, so plans and poolers stay sound."""
+def rows(sql: str, params: Any = None, *, hot: bool = False) -> list[tuple[Any, ...]]:
+    """Run a statement over the binary protocol.
+
+    A `hot` one is a lookup by key, whose plan no value changes. It is prepared, except behind a pooler.
+    """
     wrapper = connection()
     wrapper.ensure_connection()
     wrapper.validate_no_broken_transaction()
-    with wrapper.wrap_database_errors, psycopg.Cursor(wrapper.connection) as cursor:
-        if params:
+    raw = wrapper.connection
+    with wrapper.wrap_database_errors, psycopg.Cursor(raw) as cursor:
+        if isinstance(params, dict) and any(isinstance(value, np.ndarray) for value in params.values()):
             cursor.adapters.register_dumper(np.ndarray, FloatsDumper)
-        cursor.execute(sql, params, prepare=False, binary=True)
+        threshold = raw.prepare_threshold
+        raw.prepare_threshold = PREPARE_AFTER if hot and _is_direct(raw) else None
+        try:
+            cursor.execute(sql, params, binary=True)
+        finally:
+            raw.prepare_threshold = threshold
         return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def _is_direct(raw: Any) -> bool:
+    """A pooler makes up the process id that it announces."""
+    if raw not in _direct:
+        _direct[raw] = raw.execute("SELECT pg_backend_pid()").fetchone()[0] == raw.info.backend_pid
+    return _direct[raw]
 
 
 def rows_with(options: dict[str, str], sql: str) -> list[tuple[Any, ...]]:
@@ -57,12 +77,12 @@ def rows_with(options: dict[str, str], sql: str) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
-def instances(model: Any, sql: str, table: str, params: Any) -> list[Any]:
+def instances(model: Any, sql: str, table: str, params: Any, *, hot: bool = False) -> list[Any]:
     """Model instances from a statement that selects `{columns}` of that table."""
     fields = model._meta.concrete_fields
     columns = ", ".join(f'{table}."{field.column}"' for field in fields)
     names, using = [field.attname for field in fields], alias()
-    return [model.from_db(using, names, row) for row in rows(sql.format(columns=columns), params)]
+    return [model.from_db(using, names, row) for row in rows(sql.format(columns=columns), params, hot=hot)]
 
 
 def json(value: Any) -> Jsonb:

@@ -86,7 +86,9 @@ def stems(found: Iterable[str], language: str) -> dict[str, str]:
     wanted = {word: known.get(word) if word.isalpha() or not re.search(r"\d", word) else word for word in set(found)}
     if missing := [word for word, stem in wanted.items() if stem is None]:
         clipped = [word[:MAX_TERM_CHARS] for word in missing]
-        learned = {word: stem for word, (stem,) in zip(missing, sql.rows(STEMS, [language, clipped]), strict=True)}
+        learned = {
+            word: stem for word, (stem,) in zip(missing, sql.rows(STEMS, [language, clipped], hot=True), strict=True)
+        }
         wanted |= learned
         if len(known) > MAX_REMEMBERED_STEMS:
             known = {}

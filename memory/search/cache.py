@@ -62,7 +62,7 @@ class Entry:
             _resize(self, None)
 
     def census(self) -> Census:
-        [(count, checksum, now)] = sql.rows(self.census_sql)
+        [(count, checksum, now)] = sql.rows(self.census_sql, hot=True)
         return Census(count, checksum, int.from_bytes(now, signed=True))
 
     def current(self, census: Census, width: int) -> Frame:

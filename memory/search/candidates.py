@@ -15,7 +15,7 @@ from memory.search.frame import Floats, hashed, unpack_vectors
 
 SAMPLE = 256
 MAX_EF_SEARCH = 1000
-MAX_KEYWORD_MATCHES = 20_000
+MAX_KEYWORD_MATCHES = 5000
 OPERATORS = {"euclidean": "<->", "dot_product": "<#>", "manhattan": "<+>"}
 
 Scored = tuple[bytes, int, float]  # a passage's id, its key, and its cosine
@@ -63,7 +63,7 @@ def distances(passages: str, vector: Vector, metric: str) -> list[Any]:
 def vectors(ids: list[UUID], width: int) -> Floats:
     """In order; zeros for a passage that has none."""
     found = dict(sql.rows(f"SELECT passage_id, vector_send(embedding) FROM ({by_id(ids)}) listed"))
-    return unpack_vectors(map(found.get, ids), width)
+    return unpack_vectors([found.get(id) for id in ids], width)
 
 
 def with_terms(passages: str, terms: Iterable[str], limit: int) -> list[UUID]:

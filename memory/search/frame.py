@@ -1,7 +1,7 @@
 """A set of passages as arrays. A frame never changes, so threads share it without a lock."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -21,6 +21,7 @@ EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL counts microseconds from 
 MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
 NEVER = np.iinfo(np.int64).max
+BLOCK = 64
 SOURCE = "coalesce(memory_id, entry_id, doc_id, item_id)"
 
 
@@ -59,12 +60,18 @@ def micros(moment: datetime) -> int:
     return (moment - EPOCH) // MICROSECOND
 
 
-def unpack_vectors(packed: Iterable[bytes | None], width: int) -> Floats:
-    """Unit vectors from pgvector's wire format; zeros where there is none."""
+def unpack_vectors(packed: Sequence[bytes | None], width: int, after: Floats | None = None) -> Floats:
+    """Unit vectors from pgvector's wire format, following those of `after`; zeros where there is none."""
+    start = 0 if after is None else len(after)
+    vectors = np.empty((start + len(packed), width), np.float32)
+    if start:
+        vectors[:start] = after
     blank = bytes(4 * (width + 1))
-    joined = b"".join(vector or blank for vector in packed)
-    vectors = np.frombuffer(joined, ">f4").reshape(-1, width + 1)[:, 1:].astype(np.float32)
-    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-30)[:, None]
+    for at in range(0, len(packed) if width else 0, BLOCK):  # in blocks, since fresh memory costs more than the work
+        joined = b"".join([vector or blank for vector in packed[at : at + BLOCK]])
+        block = vectors[start + at : start + at + BLOCK]
+        block[:] = np.frombuffer(joined, ">f4").reshape(-1, width + 1)[:, 1:]
+        block /= np.maximum(np.sqrt(np.vecdot(block, block)), 1e-30)[:, None]
     return vectors
 
 
@@ -92,11 +99,9 @@ class Frame:
         rows["length"] = [text.count(" ") + 1 if text else 0 for text in texts]
         rows["speaker"], speakers = _numbered(speaker_names, self.speakers)
         terms, vocabulary = _numbered(" ".join(filter(None, texts)).split(" ") if any(texts) else [], self.vocabulary)
-        unpacked = unpack_vectors(vectors, self.width)
         old = self.keeping(~np.isin(self.rows["key"], rows["key"]))
-        if len(old):
-            rows, terms = np.concatenate([old.rows, rows]), np.concatenate([old.terms, terms])
-            unpacked = np.concatenate([old.vectors, unpacked])
+        unpacked = unpack_vectors(vectors, self.width, old.vectors)
+        rows, terms = np.concatenate([old.rows, rows]), np.concatenate([old.terms, terms])
         return type(self)(self.width, rows, unpacked, terms, vocabulary, speakers, self.languages.union(languages))
 
     def keeping(self, mask: Mask) -> Self:

@@ -14,14 +14,14 @@ COSINE_NOISE = 0.03
 def standardised(scores: Floats, noise: float, sample: Floats | None = None) -> Floats:
     """A score that is not known (NaN) counts as average."""
     known = scores if sample is None else sample
-    gaps = np.isnan(scores)
-    if sample is None and gaps.any():
-        known = scores[~gaps]
+    has_gaps = sample is not None or bool(np.isnan(scores.sum()))
+    if has_gaps and sample is None:
+        known = scores[~np.isnan(scores)]
     if not len(known):
         return np.zeros_like(scores)
     mean = float(known.mean())
-    centred = known - mean
-    spread = hypot(float(centred @ centred / len(known)) ** 0.5, noise)
+    spread = hypot(float(np.square(known - mean).mean()) ** 0.5, noise)
     result = (scores - mean) / spread
-    result[gaps] = 0
+    if has_gaps:
+        result[np.isnan(scores)] = 0
     return result

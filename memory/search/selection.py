@@ -4,7 +4,7 @@ import numpy as np
 
 from memory.db import sql
 from memory.search import analysis, candidates, keywords
-from memory.search.frame import Floats, Mask
+from memory.search.frame import Floats, Ints, Mask
 from memory.search.question import Question
 from memory.search.view import View
 
@@ -17,8 +17,7 @@ def best(view: View, scores: Floats, eligible: Mask | None, count: int, per_snip
     values = scores if rows is None else scores[rows]
     take = 2 * count
     while True:
-        cut = np.partition(values, -take)[-take] if take < len(values) else -np.inf
-        top = np.flatnonzero(values >= cut)
+        top = _highest(values, take)
         top = top if rows is None else rows[top]
         ids = view["id"][top].view(">u8").reshape(-1, 2)
         top = top[np.lexsort([ids[:, 1], ids[:, 0], -view["chunk"][top], view["occurred_at"][top], scores[top]])[::-1]]
@@ -27,6 +26,18 @@ def best(view: View, scores: Floats, eligible: Mask | None, count: int, per_snip
         if len(firsts) >= count or len(top) == len(values):
             return top[firsts[:count]].tolist()
         take *= 4
+
+
+def _highest(values: Floats, count: int) -> Ints:
+    """The places of that many highest values, and of any that tie with the last."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    # The least of the maxima of `count` slices is a floor that one quick pass finds.
+    floor = values[: len(values) // count * count].reshape(count, -1).max(axis=1).min()
+    above = np.flatnonzero(values > floor)
+    if len(above) < count:
+        return np.flatnonzero(values >= floor)
+    return above[values[above] >= np.partition(values[above], -count)[-count]]
 
 
 def with_phrases(view: View, phrases: list[str], scores: Floats) -> Mask:

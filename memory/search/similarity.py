@@ -15,7 +15,8 @@ FEW = 2000  # rows that a filter may leave for PostgreSQL to score one by one
 def measure(source: Source, view: View, vector: Vector, depth: int, bm25: Floats | None) -> Similarities:
     unit = vector / np.linalg.norm(vector)
     if view.frame.width:
-        values = (view.frame.vectors @ unit)[view.rows]
+        # Not `@`, whose BLAS threads go on spinning and take the core that PostgreSQL needs next.
+        values = np.vecdot(view.frame.vectors, unit)[view.rows]
         values[view.derived(_unembedded)] = np.nan
         return Similarities(values)
     values = np.full(len(view), np.nan, np.float32)
@@ -25,9 +26,9 @@ def measure(source: Source, view: View, vector: Vector, depth: int, bm25: Floats
     _fill(view, values, candidates.nearest(source.allowed, unit, depth, source.has_hnsw))
     if bm25 is None:
         return Similarities(values)
-    complete(view, values, unit, selection.best(view, bm25, bm25 > 0, depth))
+    complete(view, values, unit, selection.best(view, bm25, bm25 > 0, depth // 2))
     sample = view.derived(_sample, source.width)
-    return Similarities(values, sample @ unit)
+    return Similarities(values, np.vecdot(sample, unit))
 
 
 def by_metric(source: Source, view: View, vector: Vector, metric: str) -> tuple[Similarities, Floats]:

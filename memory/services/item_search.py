@@ -49,7 +49,7 @@ def _ranked(developer_id: UUID, request: ItemSearch, private: PrivateIndex | Non
         found = _rank_privately(private, prefix, ranking, narrowed, variant)
     else:
         found, _ = retrieval.rank(developer_id, ranking, KINDS, prefix, narrowed, variant=variant)
-    rows = {row[0]: row[1:] for row in sql.rows(BY_PASSAGE, [[passage.passage_id for passage in found]])}
+    rows = {row[0]: row[1:] for row in sql.rows(BY_PASSAGE, [[passage.passage_id for passage in found]], hot=True)}
     return [
         (rows[passage.passage_id], passage.score if request.hybrid or passage.similarity is not None else None)
         for passage in found
@@ -61,7 +61,7 @@ def _rank_privately(
     private: PrivateIndex, prefix: Prefix, ranking: Ranking, narrowed: Any, variant: engine.Variant
 ) -> list[engine.Ranked]:
     vector = private.query(ranking.query)
-    if sql.rows(CHANGED_BEHIND_ITS_BACK):
+    if sql.rows(CHANGED_BEHIND_ITS_BACK, hot=True):
         private.catch_up(prefix.developer_id, _within(prefix).filter(indexed=False, private=True))
     for fresh in (False, True):
         index = private.row(prefix.developer_id, fresh=fresh)

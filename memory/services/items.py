@@ -60,7 +60,7 @@ class Indexing:
 
 def get_many(developer_id: UUID, wanted: Sequence[ItemGet]) -> list[StoredItem | None]:
     if len(wanted) == 1:
-        rows = sql.rows(GET_ONE, [developer_id, wanted[0].namespace, wanted[0].key])
+        rows = sql.rows(GET_ONE, [developer_id, wanted[0].namespace, wanted[0].key], hot=True)
     else:
         keys = [{"n": n, "labels": get.namespace, "name": get.key} for n, get in enumerate(wanted)]
         rows = sql.rows(GET_MANY, [sql.json(keys), developer_id]) if keys else []
@@ -106,7 +106,9 @@ def _row(change: ItemPut | ItemKey, how: Indexing) -> dict[str, Any]:
 
 def _write_rows(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: Indexing) -> list[tuple[Any, ...]]:
     return sql.rows(
-        WRITE, {"rows": sql.json(list(rows.values())), "developer": developer_id, "private": bool(how.private)}
+        WRITE,
+        {"rows": sql.json(list(rows.values())), "developer": developer_id, "private": bool(how.private)},
+        hot=True,
     )
 
 

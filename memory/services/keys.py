@@ -57,7 +57,7 @@ def revoke(keys: QuerySet[ApiKey]) -> int:
 
 
 def authenticate(secret: str) -> ApiKey | None:
-    for key in sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)]):
+    for key in sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)], hot=True):
         # To the minute, so that reading does not become writing.
         if key.last_used_at is None or values.aware(key.last_used_at) < datetime.now(UTC) - timedelta(minutes=1):
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=Now())

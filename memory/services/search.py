@@ -85,7 +85,7 @@ def fetch(ranked: list[Ranked]) -> list[tuple[UUID, Hit]]:
     by_kind = defaultdict(list)
     for passage in ranked:
         by_kind[passage.kind].append(passage.passage_id)
-    rows = {row[0]: row for kind, ids in by_kind.items() for row in sql.rows(STATEMENTS[kind], [ids])}
+    rows = {row[0]: row for kind, ids in by_kind.items() for row in sql.rows(STATEMENTS[kind], [ids], hot=True)}
     found = []
     for passage in ranked:
         if row := rows.get(passage.passage_id):

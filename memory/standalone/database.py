@@ -24,6 +24,7 @@ def migrate(alias: str, *apps: str) -> None:
         return
     # The lock is on a connection of its own, since each migration commits.
     guard = connections.create_connection(alias)
+    guard.settings_dict = {**guard.settings_dict, "OPTIONS": {**guard.settings_dict["OPTIONS"], "pool": False}}
     try:
         guard.set_autocommit(False)
         with guard.cursor() as cursor:

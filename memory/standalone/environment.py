@@ -48,7 +48,6 @@ def database(url: str | None = None) -> dict[str, Any]:
         "ENGINE": "memory.standalone.backend",
         **{key: options.pop(name, "") for name, key in DJANGO_KEYS.items()},
         "OPTIONS": {"connect_timeout": 5, **options, "pool": pool},
-        "CONN_HEALTH_CHECKS": True,
         "DISABLE_SERVER_SIDE_CURSORS": True,  # for PgBouncer
         "LOCAL_SERVER": local,
     }

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.backends.postgresql import base
 from psycopg_pool import PoolTimeout
 
+from memory.db.connections import has_hung_up
 from memory.errors import Unavailable
 
 BUSY_SECONDS = 30  # to wait for a connection of a database that is up
@@ -20,10 +21,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         if not self.pool or self.pool.closed:
             self._reach(conn_params)
+        if self.pool and self.pool.closed:
+            self.pool.open(wait=True, timeout=BUSY_SECONDS)  # or the first call makes it grow for nothing
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
-                return super().get_new_connection(conn_params)
+                connection = super().get_new_connection(conn_params)
+                if not (self.pool and has_hung_up(connection)):
+                    return connection
+                connection.close()
+                self.pool.putconn(connection)
             except PoolTimeout:
                 # The pool only ever says that it has waited.
                 self._reach(conn_params)
