@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import django
 import numpy as np
+from django.core.management import call_command
 
 import memory
 from memory.standalone.environment import data_dir
@@ -17,13 +19,17 @@ CACHE = Path(__file__).parent.parent / ".cache"
 
 
 @contextmanager
-def own_store(name: str, embedder: str) -> Iterator[tuple["memory.MemoryStore", str]]:
+def own_store(name: str, embedder: str, site: bool = False) -> Iterator[tuple["memory.MemoryStore", str]]:
     """In a local database under `.cache/`, whatever the environment names."""
     for variable in [name for name in os.environ if name.startswith(("MEMORY_", "DATABASE_URL", "DJANGO_"))]:
         del os.environ[variable]
     os.environ.update(MEMORY_DATA_DIR=str(CACHE / name), MEMORY_EMBEDDER=embedder)
     server = LocalServer(data_dir())
     try:
+        if site:
+            os.environ["DJANGO_SETTINGS_MODULE"] = "memory.standalone.settings"
+            django.setup()
+            call_command("migrate", verbosity=0)
         yield memory.connect(), server.url
     finally:
         server.stop()

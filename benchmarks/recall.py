@@ -38,6 +38,20 @@ def locomo_recall(store, conversations, **options) -> list[dict]:
     return results
 
 
+def context(store, conversations, budget: int) -> list:
+    shares, sizes = {}, []
+    for conversation in conversations:
+        for n, question in enumerate(conversation.questions):
+            built = store.context(question.text, user=conversation.name, max_tokens=budget)
+            assert built.tokens <= budget
+            sizes.append(built.tokens)
+            shares[conversation.name, n] = len(question.evidence & {hit.external_id for hit in built.items}) / len(
+                question.evidence
+            )
+    held_out = [share for (name, _), share in shares.items() if name not in datasets.LOCOMO_TUNING]
+    return [f"{budget:,}", mean(shares.values()), mean(held_out), f"{mean(sizes):,.0f}"]
+
+
 def locomo(store, data: Path, ablation: bool) -> None:
     conversations = load_locomo(store, data / "locomo")
     results = locomo_recall(store, conversations)
@@ -54,6 +68,10 @@ def locomo(store, data: Path, ablation: bool) -> None:
             [name, len(group), *(mean(result[k] for result in group) for k in (5, 10, 20))]
             for name, group in groups.items()
         ),
+    )
+    table(
+        ["Context budget", "Share of evidence turns", "Held out", "Mean tokens"],
+        (context(store, conversations, n) for n in (1000, 2000, 4000)),
     )
     if ablation:
 

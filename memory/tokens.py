@@ -20,8 +20,9 @@ def _split(text: str, capacity: int) -> list[str]:
 
 
 def count(text: str) -> int:
-    """Exact for a short text. A long one is counted in pieces, which may add a token or two for each."""
-    return sum(_count(text[start : start + PIECE]) for start in range(0, len(text), PIECE))
+    """Line by line, which can only overstate the whole's count, by a token where two lines could share one."""
+    lines = text.splitlines(keepends=True)
+    return sum(_count(line[start : start + PIECE]) for line in lines for start in range(0, len(line), PIECE))
 
 
 def cut(text: str, budget: int) -> str:

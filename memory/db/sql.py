@@ -92,9 +92,15 @@ def json(value: Any) -> Jsonb:
 
 def compiled(queryset: QuerySet[Any, Any]) -> str:
     """The queryset's SQL with its values bound, to run again without the ORM."""
-    wrapper = connection()
-    sql, params = queryset.query.get_compiler(connection=wrapper, elide_empty=False).as_sql()
-    return wrapper.ops.compose_sql(sql, params)
+    return bound(*unbound(queryset))
+
+
+def unbound(queryset: QuerySet[Any, Any]) -> tuple[str, Any]:
+    return queryset.query.get_compiler(connection=connection(), elide_empty=False).as_sql()
+
+
+def bound(sql: str, params: Any) -> str:
+    return connection().ops.compose_sql(sql, params)
 
 
 def rough_counts(querysets: list[QuerySet[Any]]) -> list[int]:

@@ -3,18 +3,20 @@
 import logging
 import time
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Protocol
 from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
 
-from memory.db import connections
+from memory.db import connections, sql
 from memory.embedding.base import Vector
 from memory.errors import EmbeddingError, InvalidInput
 from memory.inputs.reading import Ranking
 from memory.metrics import DEGRADED_SEARCHES
 from memory.models.passages import SOURCES, Passage, SearchIndex, Tally
+from memory.models.scope import Scope
 from memory.search import engine
 from memory.search.cache import Corpus
 from memory.search.chunking import clip
@@ -48,9 +50,24 @@ class Slice:
         in_use = SearchIndex.objects.filter(id=self.index_id).exclude(state=SearchIndex.State.RETIRED)
         return Tally.objects.filter(self._condition(), Exists(in_use)).values("passages", "checksum")
 
+    def select(self, table: str) -> str:
+        """The SQL of either. The ORM takes longer to build it than a search takes, so owners share a template."""
+        if not isinstance(self.scope, Scope):
+            return sql.compiled(getattr(self, table)())
+        names = {f"\x00{owner}": name for owner in ("user", "agent", "session") if (name := getattr(self.scope, owner))}
+        template, params = _template(
+            replace(self, scope=replace(self.scope, **{mark[1:]: mark for mark in names})), table
+        )
+        return sql.bound(template, [names.get(value, value) if isinstance(value, str) else value for value in params])
+
     def _condition(self) -> Q:
         visible = self.scope.visible(Q(kind="message")) if self.scope else Q()
         return Q(search_index_id=self.index_id, kind__in=sorted(self.kinds)) & visible
+
+
+@lru_cache(1024)
+def _template(shape: Slice, table: str) -> tuple[str, Any]:
+    return sql.unbound(getattr(shape, table)())
 
 
 def live_index(developer_id: UUID, *, fresh: bool = False) -> SearchIndex | None:

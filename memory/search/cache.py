@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from django.db.models import QuerySet
@@ -31,7 +31,7 @@ class Corpus(Hashable, Protocol):
 
     def passages(self) -> QuerySet[Any]: ...
 
-    def tallies(self) -> QuerySet[Any]: ...
+    def select(self, table: Literal["passages", "tallies"]) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Entry:
 
     @cached_property
     def passages_sql(self) -> str:
-        return sql.compiled(self.corpus.passages())
+        return self.corpus.select("passages")
 
     def forget(self) -> None:
         if self.frame is not None:
@@ -119,7 +119,7 @@ def entry_for(corpus: Corpus) -> Entry:
             entry.used_at = time.monotonic()
             _entries.move_to_end(corpus)
             return entry
-    entry = Entry(corpus, CENSUS.format(tallies=sql.compiled(corpus.tallies())), used_at=time.monotonic())
+    entry = Entry(corpus, CENSUS.format(tallies=corpus.select("tallies")), used_at=time.monotonic())
     _resize(entry, None)
     return entry
 
