@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: serve test test-all lint format lock
+.PHONY: serve test test-system test-all bench-recall bench-speed lint format lock
 
 serve: .venv/installed
 	@exec $(BIN)/python manage.py memory_serve
@@ -9,8 +9,16 @@ serve: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest
 
-test-all: .venv/installed-dev
-	$(BIN)/pytest -m ""
+test-system: .venv/installed-dev
+	$(BIN)/pytest -m system
+
+test-all: test test-system
+
+bench-recall: .venv/installed
+	$(BIN)/python -m benchmarks.recall $(DATA) --ablation
+
+bench-speed: .venv-bench/installed
+	.venv-bench/bin/python -m benchmarks.speed $(DATA)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -36,4 +44,9 @@ lock: .venv/installed-dev
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check "pip>=25.1"
 	$(BIN)/pip install --quiet --disable-pip-version-check -c requirements.txt --group dev
+	@touch $@
+
+.venv-bench/installed: .venv/installed-dev
+	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
+	$(BIN)/pip --python .venv-bench/bin/python install --quiet -e . --group peers
 	@touch $@

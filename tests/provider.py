@@ -15,6 +15,11 @@ def embeddings(body, dimensions=None):
     return {"data": [{"index": i, "embedding": vector.tolist()} for i, vector in enumerate(vectors)]}
 
 
+def completion(text, finish="stop"):
+    usage = {"prompt_tokens": 70, "completion_tokens": 7}
+    return {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish}], "usage": usage}
+
+
 def refusal(status, message="refused", headers=None, **error):
     return status, {"error": {"message": message, **error}}, headers or {}
 

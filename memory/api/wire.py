@@ -2,6 +2,7 @@
 
 import json
 from typing import Any, get_origin
+from urllib.parse import unquote
 
 import pydantic_core
 from rest_framework.negotiation import BaseContentNegotiation
@@ -70,6 +71,10 @@ class Negotiation(BaseContentNegotiation):
 def query_fields(request: Request, model: type[Input] | None) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     conditions = []
+    try:
+        unquote(request.META.get("QUERY_STRING", ""), errors="strict")
+    except UnicodeDecodeError:  # Django would put U+FFFD in its place, and two ids could become one
+        raise InvalidInput("the query string is not UTF-8") from None
     for name, values in request.query_params.lists():
         if name.startswith(JULEP_FILTER):
             conditions.append(_julep_condition(name.removeprefix(JULEP_FILTER), values))

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from memory import validation
+from memory.conf import settings
 from memory.db import connections, sql
 from memory.embedding.base import Vector
 from memory.embedding.encoder import Outcome
@@ -22,7 +23,6 @@ logger = logging.getLogger("memory")
 
 Job = tuple[UUID, str]  # a passage and the text to embed
 
-LEASE = timedelta(minutes=2)  # how long a passage is left to whoever took it, who may have died
 BATCH = 256
 INLINE_BATCH = 1024
 MAX_ATTEMPTS = 8  # for a text that a working model refuses; an outage is waited out for ever
@@ -54,11 +54,16 @@ CLAIM = """
 """
 
 
+def lease() -> timedelta:
+    """How long a passage is left to whoever took it, who may have died."""
+    return timedelta(seconds=12 * settings().EMBEDDING_TIMEOUT)
+
+
 def first_delay(index: SearchIndex, inline: bool) -> timedelta | None:
     """When the background may take a new passage. Never, if it has no model for it."""
     if not index.has_vectors or index.state == SearchIndex.State.PRIVATE:
         return None
-    return LEASE if inline else timedelta(0)
+    return lease() if inline else timedelta(0)
 
 
 def after_commit(index: SearchIndex, jobs: list[Job]) -> None:
@@ -136,7 +141,7 @@ def work_off(only: UUID | None = None, progress: Callable[[int], object] | None 
     """Embed what is due. Several workers can do so at once, and share the backlog."""
     done = 0
     down: list[UUID] = []
-    while claimed := sql.rows(CLAIM, {"lease": LEASE, "skip": down, "only": only, "limit": BATCH}):
+    while claimed := sql.rows(CLAIM, {"lease": lease(), "skip": down, "only": only, "limit": BATCH}):
         by_index = defaultdict(list)
         for index_id, *job in claimed:
             by_index[index_id].append(tuple(job))

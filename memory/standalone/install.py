@@ -1,4 +1,4 @@
-"""Installs conda-forge's PostgreSQL and pgvector: `python -m memory.standalone.install PREFIX MAJOR`."""
+"""Installs programs from conda-forge: `python -m memory.standalone.install PREFIX SPEC...`."""
 
 import asyncio
 import os
@@ -8,11 +8,11 @@ from pathlib import Path
 import rattler
 
 
-async def install(prefix: Path, major: str) -> None:
+async def install(prefix: Path, specs: list[str]) -> None:
     downloads = prefix.parent / "downloads"
     records = await rattler.solve(
         ["conda-forge"],
-        [f"postgresql {major}.*", "pgvector >=0.8"],
+        specs,
         gateway=rattler.Gateway(cache_dir=downloads / "repodata"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
@@ -21,7 +21,7 @@ async def install(prefix: Path, major: str) -> None:
 
 if __name__ == "__main__":
     try:
-        asyncio.run(install(Path(sys.argv[1]), sys.argv[2]))
+        asyncio.run(install(Path(sys.argv[1]), sys.argv[2:]))
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
     os._exit(0)  # rattler's threads can crash an interpreter that is shutting down

@@ -100,13 +100,8 @@ class LocalServer:
                 return
             print(f"Downloading PostgreSQL and pgvector into {prefix} (once, about 45 MB)...", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
-            command = [
-                sys.executable,
-                "-m",
-                "memory.standalone.install",
-                str(prefix),
-                prefix.name.split("-")[1],
-            ]
+            specs = [f"{prefix.name.replace('-', ' ')}.*", "pgvector >=0.8"]
+            command = [sys.executable, "-m", "memory.standalone.install", str(prefix), *specs]
             if subprocess.run(command, stdout=2, umask=0o022, cwd=Path(__file__).parents[2]).returncode:
                 raise Unavailable("PostgreSQL could not be downloaded; check the network, or set DATABASE_URL")
             (prefix / "complete").touch()

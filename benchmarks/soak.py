@@ -1,0 +1,179 @@
+"""Clients keep a ledger of what was acknowledged while their cluster is killed: `python -m benchmarks.soak`."""
+
+import argparse
+import multiprocessing
+import random
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+
+import httpx
+import psycopg
+
+from benchmarks.cluster import Cluster
+from tests.provider import embeddings, refusal
+from tests.support import eventually
+
+CLIENTS, DEVELOPERS, USERS_EACH = 4, 2, 10
+WORDS = ["oak", "elm", "ash", "fir", "yew", "pine", "larch", "beech"]
+BAD_MODELS = {
+    "hang": lambda body: time.sleep(3) or embeddings(body),
+    "throttle": lambda body: refusal(429, headers={"Retry-After": 30}),
+    "garbage": lambda body: (200, b'{"data": [{"embedding": "?"', {}),
+}
+FAULTS = ["postgres", "hang", "web1", "worker1", "throttle", "redis", "garbage"]
+
+
+class Client:
+    """It alone writes for its users, so it always knows what each of them should have."""
+
+    def __init__(self, urls: list[str], key: str, name: str, prefix: str) -> None:
+        self.http = httpx.Client(headers={"X-API-Key": key}, timeout=60)
+        self.urls, self.name, self.chance, self.calls = urls, name, random.Random(name), 0
+        # The same user names under each developer, so that a leak between tenants would show.
+        self.ledger: dict[str, dict[str, tuple[str, str]]] = {f"{prefix}-{n}": {} for n in range(USERS_EACH)}
+        self.violations: list[str] = []
+
+    def call(self, method: str, path: str, **options) -> dict:
+        self.calls += 1
+        for _ in range(2000):
+            try:
+                url, headers = self.chance.choice(self.urls) + path, {"Idempotency-Key": f"{self.name}-{self.calls}"}
+                reply = self.http.request(method, url, headers=headers, **options)
+                if reply.status_code != 503:
+                    assert reply.is_success, f"{method} {path}: {reply.status_code} {reply.text[:300]}"
+                    return reply.json()
+            except httpx.TransportError:
+                pass
+            time.sleep(0.05)
+        raise TimeoutError("the service did not come back")
+
+    def step(self) -> None:
+        user = self.chance.choice(list(self.ledger))
+        own, dice = self.ledger[user], self.chance.random()
+        text = f"{' '.join(self.chance.choices(WORDS, k=3))} {self.name} {self.calls}"
+        if dice < 0.25 or not own:
+            own[self.call("POST", "/memories", json={"content": text, "user": user})["id"]] = ("memories", text)
+        elif dice < 0.4:
+            reply = self.call("POST", "/messages", json={"messages": [{"content": text}], "user": user})
+            own[reply["items"][0]["id"]] = ("messages", text)
+        elif dice < 0.48:
+            id = self.chance.choice(list(own))
+            self.call("PATCH", f"/{own[id][0]}/{id}", json={"content": text})
+            own[id] = (own[id][0], text)
+        elif dice < 0.52:
+            id = self.chance.choice(list(own))
+            self.call("DELETE", f"/{own.pop(id)[0]}/{id}")
+        elif dice < 0.523:
+            self.call("POST", "/forget", json={"user": user})
+            own.clear()
+        else:
+            for hit in self.call("POST", "/search", json={"query": text, "user": user})["items"]:
+                if own.get(hit["id"], ("", ""))[1] != hit["content"]:
+                    self.violations.append(f"{user} was served what is stale, forgotten or another's: {hit['content']}")
+
+    def audit(self) -> list[str]:
+        for user, own in self.ledger.items():
+            expected = Counter(text for _, text in own.values())
+            listed = [
+                row
+                for kind in ("memories", "messages")
+                for row in self.call("GET", f"/{kind}", params={"user": user, "limit": 1000})["items"]
+            ]
+            found = self.call("POST", "/search", json={"query": "", "user": user, "limit": 1000})["items"]
+            for actual in (Counter(row["content"] for row in rows) for rows in (listed, found)):
+                self.violations += [f"missing: {text}" for text in expected - actual]
+                self.violations += [f"doubled or back: {text}" for text in actual - expected]
+        return self.violations
+
+
+def work(urls: list[str], key: str, name: str, prefix: str, operations: int, progress, settled) -> list[str]:
+    client = Client(urls, key, name, prefix)
+    for n in range(1, operations + 1):
+        client.step()
+        if n % 5 == 0:
+            progress[name] = n
+    progress[name] = operations
+    settled.wait()
+    return client.audit()
+
+
+@dataclass
+class Outcome:
+    violations: list[str] = field(default_factory=list)
+    megabytes: list[int] = field(default_factory=list)  # of the web process that is never killed
+    connections: list[int] = field(default_factory=list)
+
+
+def count(cluster: Cluster, rows: str) -> int:
+    with psycopg.connect(cluster.database_url) as database:
+        return database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+
+
+def strike(cluster: Cluster, fault: str) -> None:
+    if fault in BAD_MODELS:
+        cluster.provider.answer = BAD_MODELS[fault]
+        time.sleep(1)
+        cluster.provider.answer = embeddings
+    else:
+        cluster.kill(fault)
+        cluster.start(fault)
+    cluster.provider.requests.clear()
+
+
+def soak(cluster: Cluster, operations: int, faults: int, seed: int, plant: bool = False) -> Outcome:
+    outcome, each, spawn = Outcome(), operations // CLIENTS, multiprocessing.get_context("spawn")
+    keys = [cluster.key(f"soak-{seed}-{n}") for n in range(DEVELOPERS)]
+    with spawn.Manager() as manager, ProcessPoolExecutor(CLIENTS, spawn) as pool:
+        progress, settled = manager.dict(), manager.Event()
+        clients = [
+            pool.submit(
+                work, cluster.urls, keys[n % DEVELOPERS], f"c{seed}x{n}", f"u{n // DEVELOPERS}", each, progress, settled
+            )
+            for n in range(CLIENTS)
+        ]
+
+        def reach(share: float) -> None:
+            eventually(
+                lambda: (
+                    sum(progress.values()) >= share * each * CLIENTS or any(c.done() and c.result() for c in clients)
+                ),
+                900,
+            )
+
+        try:
+            for n in range(faults):
+                reach((n + 1) / (faults + 1))
+                outcome.megabytes.append(cluster.megabytes("web2"))
+                outcome.connections.append(count(cluster, "pg_stat_activity WHERE datname = 'memory'"))
+                strike(cluster, FAULTS[n % len(FAULTS)])
+            reach(1)
+            # What a killed process had taken comes due again after its lease.
+            eventually(lambda: not count(cluster, "memory_passage WHERE embedding IS NULL"), 600)
+            if plant:
+                with psycopg.connect(cluster.database_url) as database:
+                    database.execute(
+                        "DELETE FROM memory_memory WHERE created_at = (SELECT max(created_at) FROM memory_memory)"
+                    )
+        finally:
+            settled.set()
+        outcome.violations = [violation for client in clients for violation in client.result()]
+    return outcome
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"operations": 100_000, "faults": 100, "seed": 0}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--plant", action="store_true", help="delete a row behind the clients' backs")
+    with Cluster() as cluster:
+        outcome = soak(cluster, **vars(parser.parse_args()))
+    print(f"{len(outcome.violations)} violations", *outcome.violations[:20], sep="\n")
+    print("Web process, MB:", outcome.megabytes[::10], "Connections:", outcome.connections[::10])
+    sys.exit(bool(outcome.violations))
+
+
+if __name__ == "__main__":
+    main()

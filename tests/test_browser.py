@@ -1,0 +1,118 @@
+"""The admin in Chromium. With SCREENSHOTS set to a folder, each page's picture is kept there."""
+
+import io
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.contrib.auth import get_user_model
+from django.core.management import call_command
+from playwright.sync_api import expect, sync_playwright
+
+from memory import models
+
+pytestmark = pytest.mark.system
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+
+
+@pytest.fixture
+def browse(api, site_url):
+    """Runs on another thread, because Playwright keeps an event loop, where Django refuses to query."""
+    call_command("memory_demo", stdout=io.StringIO())
+    get_user_model().objects.create_superuser("boss", password="secret")
+
+    def drive(flow):
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page(
+                base_url=site_url
+            )
+            faults = []
+            page.on("pageerror", faults.append)
+            page.on(
+                "request", lambda request: request.url.startswith((site_url, "data:")) or faults.append(request.url)
+            )
+            page.goto("/")
+            page.keyboard.type("boss\tsecret\n")
+            page.wait_for_url("**/admin/memory/")
+            flow(page)
+            assert faults == []
+
+    with ThreadPoolExecutor(1) as thread:
+        yield lambda flow: thread.submit(drive, flow).result()
+
+
+def test_from_a_question_to_a_correction_to_forgetting(browse):
+    def flow(page):
+        page.get_by_role("link", name="Search playground").click()
+        page.get_by_label("Query").fill("allergic to peanuts")
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        page.keyboard.type("ana")
+        page.locator(".select2-results__option--highlighted", has_text="demo-ana").wait_for()
+        page.keyboard.press("Enter")
+        page.get_by_label("Query").press("Enter")
+        best = page.locator(".memory-hit").first
+        expect(best.locator("mark")).to_have_text(["allergic", "peanuts"])
+        best.get_by_role("link").click()
+        page.get_by_role("button", name="Restore version 1").click()
+        expect(page.get_by_label("Content:")).to_have_value("Ana is allergic to peanuts")
+        page.locator(".field-user a").click()
+        expect(page.locator("#superseded")).to_contain_text("Lisbon")
+        with page.expect_download():
+            page.get_by_role("link", name="Export").click()
+        page.get_by_role("link", name="Forget…").click()
+        page.get_by_role("button", name="Yes, I’m sure").click()
+        page.goto("/api/v1/reference")
+        expect(page.get_by_text("/memories/batch")).to_be_visible()
+
+    browse(flow)
+    assert not models.Memory.objects.exists()
+
+
+def test_every_page_in_both_themes_and_on_a_phone(browse):
+    def change(model, **filters):
+        return f"{model._meta.model_name}/{model.objects.filter(**filters).first().pk}/change/"
+
+    pages = {
+        "overview": "",
+        "playground": f"memory/playground/?user={models.User.objects.get().pk}&query=what+does+her+brother+not+eat%3F",
+        "person": change(models.User),
+        "session": change(models.Session, external_id="birthday-dinner"),
+        "memory": change(models.Memory, version=2),
+        "block": change(models.Block),
+        "doc": change(models.Doc),
+        "task": change(models.Task),
+        "execution": change(models.Execution),
+        "memories": "memory/",
+        "items": "item/?namespace=demo",
+        "upload": "doc/upload/",
+        "forget": change(models.User).replace("change", "delete"),
+    }
+
+    def flow(page):
+        for look, (scheme, width) in {
+            "light": ("light", 1360),
+            "dark": ("dark", 1360),
+            "phone": ("light", 390),
+        }.items():
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 850})
+            for name, path in pages.items():
+                page.goto(f"/admin/memory/{path}")
+                if folder := os.environ.get("SCREENSHOTS"):
+                    page.screenshot(path=Path(folder, f"{name}-{look}.png"))
+                assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, look)
+                if look != "phone":
+                    found = (
+                        Axe()
+                        .run(page, context=".memory, .memory-nav, .memory-filter, .memory-tree")
+                        .response["violations"]
+                    )
+                    assert [
+                        (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
+                    ] == [], (name, look)
+
+    browse(flow)

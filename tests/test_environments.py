@@ -1,0 +1,78 @@
+"""What needs an environment of its own: installing, and packages that clash with our pins."""
+
+import re
+import sys
+
+import pytest
+
+from tests.support import BIN, ROOT
+
+pytestmark = pytest.mark.system
+NEWER_PYTHON = ROOT / ".cache" / "conda" / "python-3.12"
+FILL_MEM0 = """
+import os, sys, types
+from mem0 import Memory
+unused = {"provider": "openai", "config": {"api_key": "unused"}}
+vectors = {"provider": "pgvector", "config": {"connection_string": sys.argv[1], "embedding_model_dims": 2}}
+store = Memory.from_config({"vector_store": vectors, "embedder": unused, "llm": unused, "history_db_path": ":memory:"})
+store.embedding_model = types.SimpleNamespace(embed=lambda *args, **kwargs: [1.0, 0.0])
+store.add("likes tea", user_id="007", run_id="r1", metadata={"topic": "food"}, infer=False)
+store.add("is brief", agent_id="bot", expiration_date="2999-01-01", infer=False)
+store.add("is long gone", user_id="007", expiration_date="2001-01-01", infer=False)
+"""
+
+
+def environment(site, python, *requirements):
+    folder = site.folder / "venv"
+    site.run(python, "-m", "venv", "--without-pip", folder)
+    site.run(BIN / "uv", "pip", "install", "--python", folder / "bin/python", *requirements, cwd=ROOT)
+    return folder / "bin"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_serves_and_runs_the_readmes_script(local_site, tmp_path, source):
+    requirement = f"git+file://{ROOT}"
+    if source == "wheel":
+        local_site.run(BIN / "uv", "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, ROOT)
+        [requirement] = tmp_path.glob("*.whl")
+    local_site.bin = environment(local_site, sys.executable, requirement)
+    del local_site.env["MEMORY_EMBEDDER"]
+    server = local_site.serve()
+    [script] = re.findall(r"```python\n(import memory.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert local_site.python(script).startswith("Ana is allergic to peanuts")
+    assert "API key" in server.log.read_text()
+
+
+def test_pyagenity_10xgraph_and_django_6(site):
+    if not (NEWER_PYTHON / "bin/python").exists():
+        site.run(sys.executable, "-m", "memory.standalone.install", NEWER_PYTHON, "python 3.12.*")
+    programs = environment(site, NEWER_PYTHON / "bin/python", "-e", ".", "--group", "agenity")
+    output = site.run(
+        programs / "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "tests/test_agenity.py",
+        "tests/test_host_project.py",
+        "tests/test_docs.py::test_the_examples_run[pyagenity]",
+        cwd=ROOT,
+    )
+    assert re.search(r"\d+ passed", output)
+    assert "skipped" not in output
+
+
+def test_a_collection_made_by_mem0_imports(site, store, new_database):
+    url = new_database()
+    python = environment(site, sys.executable, "--group", "peers") / "python"
+    site.run(python, "-c", FILL_MEM0, url, MEM0_TELEMETRY="False", MEM0_DIR=str(site.folder))
+    assert "Added 2, already present 0, refused 0.\nLeft out 1: expired" in site.ctl("import", url)
+    assert "Added 0, already present 2" in site.ctl("import", url)
+    [tea], [brief] = store.list(user="007"), store.list(agent="bot")
+    assert (tea.content, tea.session, tea.metadata["topic"], brief.expires_at.year) == ("likes tea", "r1", "food", 2999)
+
+
+def test_schemathesis_finds_no_5xx_and_no_reply_outside_the_schema(site, api, store):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = ["--checks", checks, "--max-examples", "12", "--seed", "1", "--phases", "examples,fuzzing", "--no-color"]
+    options += ["--exclude-path-regex", "stream", "--suppress-health-check", "all", "-H", f"X-API-Key: {api.key}"]
+    assert "passed" in site.run(BIN / "schemathesis", "run", f"{api.base_url}schema", *options)
