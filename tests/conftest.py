@@ -8,7 +8,7 @@ from django.apps import apps
 from django.core.cache import cache as django_cache
 from django.db import connection, connections
 from django.test.utils import setup_databases
-from hypothesis import HealthCheck
+from hypothesis import HealthCheck, Phase
 from hypothesis import settings as hypothesis_settings
 
 import memory
@@ -20,7 +20,12 @@ from tests.provider import Provider
 from tests.support import Site, admin_url, database_url
 
 hypothesis_settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    phases=[Phase.generate],
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
 

@@ -80,7 +80,8 @@ FORMS = {
     "utf16.csv": CLEAN.encode("utf-16"),
     "bare16.csv": CLEAN.encode("utf-16-le"),
     "windows.csv": CLEAN.replace("\n", "\r\n").encode("cp1252"),
-    "semicolons.csv": 'sep=;\nMy notes;;\n\n Text ;USER_ID;Created At;room\n;;;\nCafé, no sugar;007;04/03/2025;01\n"Two\nlines";007;25/03/2025\n',
+    "semicolons.csv": "sep=;\nMy notes;;\n\n Text ;USER_ID;Created At;room\n;;;\n"
+    'Café, no sugar;007;04/03/2025;01\n"Two\nlines";007;25/03/2025\n',
     "tabs.tsv": 'memory\tuser\tdate\troom\nCafé, no sugar\t007\t3/4/25\t01\n"Two\nlines"\t007\t3/25/25\t\n',
     "words.csv": CLEAN.replace("2025-03-04", "4 March 2025").replace("2025-03-25", '"Mar 25, 2025"'),
     "array.json": json.dumps(ROWS, indent=2),
@@ -303,7 +304,8 @@ def test_a_langgraph_database(store, new_database):
         source.setup()
         source.put(("a", "b"), "kept", {"text": "oak"}, ttl=60)
         source.put(("a",), "plain", {"text": "elm"}, index=False)
-        source.put(("a",), "gone", {}, ttl=1e-6)
+        source.put(("a",), "gone", {}, ttl=1)
+        source.conn.execute("UPDATE store SET expires_at = now() WHERE key = 'gone'")
         before = source.conn.execute("SELECT * FROM store ORDER BY key").fetchall()
         assert [counts(memory.import_data(store, url)) for _ in range(2)] == [(2, 0, 0), (0, 2, 0)]
         assert source.conn.execute("SELECT * FROM store ORDER BY key").fetchall() == before

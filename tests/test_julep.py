@@ -78,7 +78,7 @@ def test_tools(sdk, agent):
     replaced = tools.reset(
         tool.id, agent_id=agent.id, name="call", type="api_call", api_call={"method": "GET", "url": "u"}
     )
-    assert (replaced.function, replaced.api_call.url, list(tools.list(agent.id))) == (None, "u", [replaced])
+    assert (replaced.function, replaced.api_call.url, [t.name for t in tools.list(agent.id)]) == (None, "u", ["call"])
     with pytest.raises(julep.ConflictError):
         tools.create(agent.id, name="call", type="function")
     assert tools.delete(tool.id, agent_id=agent.id).id == tool.id

@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.errors import Unavailable
 
-MAX_OPERATIONS = 500
+MAX_OPERATIONS = 1000
 
 Call = tuple[list[Any], "asyncio.Future[list[Any]]"]
 

@@ -31,20 +31,20 @@ COUNTED = 5000  # rows of a list; filters and search reach the rest
 OWNERS = ("user", "agent", "session")
 
 
-class BoundedPaginator(Paginator):  # type: ignore[type-arg]
+class BoundedPaginator(Paginator):
     @cached_property
     def count(self) -> int:
         return self.object_list.order_by().values("pk")[:COUNTED].count()  # type: ignore[attr-defined]
 
 
-class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class TenantAdmin(admin.ModelAdmin):
     form = TenantForm
     paginator = BoundedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
     ordering = ["-pk"]  # which is by time, and has an index
-    sortable_by: Any = ()
+    sortable_by = ()
     change_form_template = "admin/memory/change_form.html"
     change_list_template = "admin/memory/change_list.html"
 
@@ -61,7 +61,7 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @property
     def media(self) -> forms.Media:
-        autocomplete = AutocompleteSelect(None, self.admin_site).media  # type: ignore[arg-type]
+        autocomplete = AutocompleteSelect(None, self.admin_site).media
         return super().media + autocomplete + forms.Media(css={"all": ["memory/admin.css"]}, js=["memory/admin.js"])
 
     def get_model_perms(self, request: Any) -> dict[str, bool]:
@@ -108,12 +108,11 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.guarded(super().changeform_view)(request, *args, **kwargs)
 
-    def render_change_form(
-        self, request: Any, context: dict[str, Any], *args: Any, obj: Any = None, **kwargs: Any
-    ) -> Any:
+    def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        obj = kwargs.get("obj")
         if obj and not obj._state.adding and self.panel:
             context |= {"panel": f"admin/memory/panels/{self.panel}.html", **self.panel_context(request, obj)}
-        return super().render_change_form(request, context, *args, obj=obj, **kwargs)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
         context = {"tools": self.tools(request), "counted": COUNTED, "title": capfirst(self.opts.verbose_name_plural)}

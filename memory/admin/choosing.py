@@ -10,11 +10,12 @@ from memory.models import Agent, Memory, User
 
 
 class OwnersForm(forms.Form):
-    user = forms.ModelChoiceField(None, required=False)
-    agent = forms.ModelChoiceField(None, required=False)
+    user: Any = forms.ModelChoiceField(None, required=False)
+    agent: Any = forms.ModelChoiceField(None, required=False)
 
     def __init__(self, request: Any, site: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         for name, model in (("user", User), ("agent", Agent)):
             field: Any = self.fields[name]
             field.widget = AutocompleteSelect(Memory._meta.get_field(name), site, {"data-width": "100%"})

@@ -42,7 +42,7 @@ class OwnerFilter(admin.SimpleListFilter):
         return self.field.widget.render(self.parameter_name, as_uuid(self.value()), attrs)
 
 
-def by(*fields: str) -> list[type[OwnerFilter]]:
+def by(*fields: str) -> list[Any]:
     return [type(f"By{field}", (OwnerFilter,), {"title": field, "parameter_name": field}) for field in fields]
 
 

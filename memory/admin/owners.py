@@ -19,7 +19,7 @@ PERSONAL = (User, Memory, Entry, Session, Doc, Block, Item, File)
 
 class OwnerAdmin(TenantAdmin):
     search_fields = ["external_id", "name"]
-    list_filter: Any = ["created_at"]
+    list_filter = ["created_at"]
     readonly_fields = ["public_id"]
 
     def doomed(self, rows: Any) -> list[Any]:

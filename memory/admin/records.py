@@ -14,14 +14,14 @@ from memory.models import Doc, Entry, Link, Memory, Passage
 from memory.services import records, search
 
 SHOWN = 50
-TIMES = ("Time", {"fields": ["occurred_at", "ttl", "expires_at"]})
-OWNED = ("Belongs to", {"fields": ["developer", *OWNERS]})
+TIMES: Any = ("Time", {"fields": ["occurred_at", "ttl", "expires_at"]})
+OWNED: Any = ("Belongs to", {"fields": ["developer", *OWNERS]})
 
 
 class RecordAdmin(ExpiringAdmin):
-    fixed = OWNERS
+    fixed: tuple[str, ...] = OWNERS
     list_select_related = OWNERS
-    list_filter: Any = [*filters.by(*OWNERS), "occurred_at", filters.ExpiryFilter]
+    list_filter = [*filters.by(*OWNERS), "occurred_at", filters.ExpiryFilter]
 
     @admin.display(description="text")
     def text(self, row: Any) -> str:
@@ -31,7 +31,7 @@ class RecordAdmin(ExpiringAdmin):
 class MemoryAdmin(RecordAdmin):
     list_display = ["text", "user", "agent", "category", "key", "is_current", "occurred_at", "expires"]
     list_filter = [*RecordAdmin.list_filter, "memory_type", filters.CurrentFilter]
-    fieldsets: Any = [
+    fieldsets = [
         (None, {"fields": ["content", "seen", "memory_type", "category", "key", "metadata", "language"]}),
         OWNED,
         TIMES,
@@ -87,7 +87,7 @@ class MemoryAdmin(RecordAdmin):
 class EntryAdmin(RecordAdmin):
     list_display = ["text", "name", "role", "user", "session", "occurred_at", "expires"]
     list_filter = [*RecordAdmin.list_filter, "role"]
-    fieldsets: Any = [
+    fieldsets = [
         (None, {"fields": ["content", "seen", "role", "name", "external_id", "tool_calls", "metadata", "language"]}),
         OWNED,
         TIMES,
@@ -101,7 +101,7 @@ class EntryAdmin(RecordAdmin):
 
 class DocAdmin(RecordAdmin):
     list_display = ["heading", "user", "agent", "occurred_at", "expires"]
-    fieldsets: Any = [(None, {"fields": ["title", "content", "seen", "key", "metadata", "language"]}), OWNED, TIMES]
+    fieldsets = [(None, {"fields": ["title", "content", "seen", "key", "metadata", "language"]}), OWNED, TIMES]
     panel = "doc"
 
     @admin.display(description="title")

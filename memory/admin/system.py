@@ -44,7 +44,7 @@ class ApiKeyAdmin(TenantAdmin):
 
 
 class DeveloperAdmin(TenantAdmin):
-    list_display = ["name", "active", "created_at"]
+    list_display = ["name", "active"]
     search_fields = ["name"]
 
     def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:

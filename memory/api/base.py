@@ -41,6 +41,10 @@ class Paged(Items[T]):
     next: str | None
 
 
+def page_of(shape: Any) -> Any:
+    return Paged[shape]
+
+
 @dataclass
 class Deleted:
     id: str
@@ -61,7 +65,7 @@ class Endpoints(ViewSet):
     content_negotiation_class: Any = wire.Negotiation
     versioning_class = None
     metadata_class = None
-    schema = Schema()
+    schema: Any = Schema()
     invalid_status = 400  # for a body of the wrong shape; Julep's routes answer 422
 
     @classmethod

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from memory.api import access
-from memory.api.base import Deleted, Endpoints, Items, Paged, endpoint
+from memory.api.base import Deleted, Endpoints, Items, Paged, endpoint, page_of
 from memory.inputs.reading import Fetch, Listing
 from memory.inputs.records import LinkTo, NewMemories, NewMessages, OneMemory, Restore, Walk
 from memory.services import links, memories, messages, records, values
@@ -23,7 +23,7 @@ class RecordViewSet(Endpoints):
     def shown(self, row: Any) -> Any:
         return values.record(row)
 
-    @endpoint(query=Listing, reply=lambda view: Paged[view.reply])
+    @endpoint(query=Listing, reply=lambda view: page_of(view.reply))
     def list(self, query: Listing) -> Any:
         return records.listing(self.developer_id, self.kind, query, self.shown)
 

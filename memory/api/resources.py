@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from memory.api.base import Deleted, Endpoints, Paged, endpoint
+from memory.api.base import Deleted, Endpoints, endpoint, page_of
 from memory.services import directory
 
 
@@ -26,7 +26,7 @@ class ResourceViewSet(Endpoints):
     def on_the_wire(self, value: Any) -> Any:
         return value
 
-    @endpoint(query=lambda view: view.service.query, reply=lambda view: Paged[info(view)])
+    @endpoint(query=lambda view: view.service.query, reply=lambda view: page_of(info(view)))
     def list(self, query: Any, **path: str) -> Any:
         page = self.resource(**path).list(query)
         page[:] = map(self.on_the_wire, page)

@@ -37,6 +37,8 @@ class Error:
 
 
 class Schema(AutoSchema):
+    view: Any
+
     @property
     def spec(self) -> Spec:
         return getattr(self.view, self.view.action).spec.of(self.view)
@@ -47,7 +49,7 @@ class Schema(AutoSchema):
     def get_tags(self) -> list[str]:
         return [self.view.tag]
 
-    def get_description(self) -> str:
+    def get_description(self, *args: Any) -> str:
         return getattr(self.view, self.view.action).__doc__ or ""
 
     def get_auth(self) -> list[Any]:

@@ -72,7 +72,7 @@ class Block(TenantModel, Timestamped):
     def __str__(self) -> str:
         return f"{self.scope}/{self.key}"
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         self._require_room()
         super().save(**kwargs)
 

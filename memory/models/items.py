@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 from uuid import UUID
 
 from django.db import models
@@ -64,7 +64,7 @@ class Item(Searchable):
     fields = ValueField(default=list, blank=True, help_text='The paths of the texts to index; "$" is the whole value.')
     private = models.BooleanField(default=False, editable=False, help_text="Indexed by an adapter's own embedder.")
 
-    objects = ItemQuerySet.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[Any] = ItemQuerySet.as_manager()
 
     class Meta(Searchable.Meta):
         indexes = [

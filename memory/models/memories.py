@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Self, get_args
+from typing import Any, ClassVar, Self, get_args
 
 from django.db import models
 from django.db.models import Q
@@ -73,7 +73,7 @@ class Memory(OwnedRecord):
     changed_at = models.DateTimeField(null=True, editable=False)
     via = models.CharField(db_default="", editable=False)
 
-    objects = MemoryQuerySet.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[Any] = MemoryQuerySet.as_manager()
 
     class Meta(OwnedRecord.Meta):
         verbose_name_plural = "memories"

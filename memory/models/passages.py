@@ -1,6 +1,6 @@
 """The derived tables that serve all search. They can be rebuilt from the records at any time."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Func, Q, Value
@@ -210,7 +210,7 @@ class Passage(Placed):
     stamp = models.BigIntegerField(db_default=Func(function="memory_stamp"), editable=False)
     stamped_at = models.DateTimeField(db_default=Now(), editable=False)
 
-    objects = PassageQuerySet.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[Any] = PassageQuerySet.as_manager()
 
     class Meta:
         indexes = [

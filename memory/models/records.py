@@ -97,7 +97,7 @@ class Searchable(TenantModel, Timestamped):
             models.Index(name="memory_%(class)s_unindexed", fields=["id"], condition=Q(indexed=False)),
         ]
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         using = kwargs["using"] = kwargs.get("using") or self._state.db or type(self)._default_manager.all().db
         if not self._state.adding and self.pk and using == self._state.db and not kwargs.get("force_insert"):
             kwargs["force_update"] = True  # or saving a stale instance would bring a forgotten row back
@@ -139,7 +139,7 @@ class OwnedRecord(Searchable):
     language = LanguageField(blank=True, db_default="", default="", help_text="Empty means the store's language.")
     occurred_at = models.DateTimeField(db_default=Now(), blank=True, help_text="Event time. Empty means now.")
 
-    objects = RecordQuerySet.as_manager()
+    objects: ClassVar[Any] = RecordQuerySet.as_manager()
 
     class Meta(Searchable.Meta):
         abstract = True
@@ -156,7 +156,7 @@ class OwnedRecord(Searchable):
             GinIndex(name="memory_%(class)s_metadata", fields=["metadata"], opclasses=["jsonb_path_ops"]),
         ]
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         if self._state.adding and self.ttl is None and self.expires_at is None:
             self.ttl = settings().default_ttl(self.kind)
         super().save(**kwargs)

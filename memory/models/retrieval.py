@@ -45,7 +45,7 @@ class Slice:
     def passages(self) -> QuerySet[Passage]:
         return Passage.objects.filter(self._condition())
 
-    def tallies(self) -> QuerySet[Tally]:
+    def tallies(self) -> QuerySet[Any, Any]:
         # A retired index looks empty, which sends the search back for the live one.
         in_use = SearchIndex.objects.filter(id=self.index_id).exclude(state=SearchIndex.State.RETIRED)
         return Tally.objects.filter(self._condition(), Exists(in_use)).values("passages", "checksum")
@@ -55,9 +55,8 @@ class Slice:
         if not isinstance(self.scope, Scope):
             return sql.compiled(getattr(self, table)())
         names = {f"\x00{owner}": name for owner in ("user", "agent", "session") if (name := getattr(self.scope, owner))}
-        template, params = _template(
-            replace(self, scope=replace(self.scope, **{mark[1:]: mark for mark in names})), table
-        )
+        marks: dict[str, Any] = {mark[1:]: mark for mark in names}
+        template, params = _template(replace(self, scope=replace(self.scope, **marks)), table)
         return sql.bound(template, [names.get(value, value) if isinstance(value, str) else value for value in params])
 
     def _condition(self) -> Q:

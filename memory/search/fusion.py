@@ -8,7 +8,12 @@ from memory.search.frame import Floats
 
 # In a handful of rows any difference is a large z-score. These floors keep noise from becoming one.
 KEYWORD_NOISE = 0.3
-COSINE_NOISE = 0.03
+COSINE_NOISE = 0.3  # of a single row
+
+
+def cosine_noise(rows: int) -> float:
+    """Unrelated texts differ in cosine too, and it takes some rows to learn by how much."""
+    return max(COSINE_NOISE / rows**0.5, 0.03)
 
 
 def standardised(scores: Floats, noise: float, sample: Floats | None = None) -> Floats:

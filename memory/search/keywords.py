@@ -68,7 +68,7 @@ def bm25_of_groups(view: View, matches: list[Match], weights: Weights) -> Floats
     lengths = view.derived(_relative_group_lengths)
     scores = np.zeros(len(lengths), np.float32)
     for match in matches:
-        counts = np.bincount(view.groups[match.rows], match.counts)
+        counts = np.bincount(view.groups[match.rows], match.counts).astype(np.float32)
         having = np.flatnonzero(counts)
         gain = saturated(counts[having], lengths[having], weights)
         scores[having] += match.weight * rarity(len(having), len(lengths)) * gain

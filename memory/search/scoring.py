@@ -8,7 +8,7 @@ import numpy as np
 
 from memory.search import keywords, signals, windows
 from memory.search.frame import Floats
-from memory.search.fusion import COSINE_NOISE, KEYWORD_NOISE, standardised
+from memory.search.fusion import KEYWORD_NOISE, cosine_noise, standardised
 from memory.search.keywords import Match
 from memory.search.question import Question
 from memory.search.view import View
@@ -40,7 +40,7 @@ def score_parts(
     keyword = by_words * standardised(bm25, KEYWORD_NOISE)
     parts = {"keyword": keyword}
     if similarities:
-        parts["vector"] = by_meaning * standardised(similarities.values, COSINE_NOISE, similarities.sample)
+        parts["vector"] = by_meaning * standardised(similarities.values, cosine_noise(len(view)), similarities.sample)
     own = keyword + parts["vector"] if similarities else keyword
 
     # These are differences from a passage's own score, so a memory, which stands alone, neither gains nor loses.

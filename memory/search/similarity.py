@@ -26,7 +26,7 @@ def measure(source: Source, view: View, vector: Vector, depth: int, bm25: Floats
     _fill(view, values, candidates.nearest(source.allowed, unit, depth, source.has_hnsw))
     if bm25 is None:
         return Similarities(values)
-    complete(view, values, unit, selection.best(view, bm25, bm25 > 0, depth // 2))
+    complete(view, values, unit, selection.best(view, bm25, bm25 > 0, depth))
     sample = view.derived(_sample, source.width)
     return Similarities(values, np.vecdot(sample, unit))
 

@@ -28,7 +28,8 @@ def fernet(*material: str | bytes) -> Fernet:
 
 def cipher() -> MultiFernet:
     """The first key encrypts; any of them decrypts."""
-    keys = settings().SECRET_KEYS or [django_settings.SECRET_KEY, *django_settings.SECRET_KEY_FALLBACKS]
+    older: Any = django_settings.SECRET_KEY_FALLBACKS
+    keys = settings().SECRET_KEYS or [django_settings.SECRET_KEY, *older]
     return MultiFernet([fernet(str(key)) for key in keys])
 
 

@@ -1,6 +1,6 @@
 """Users, agents, sessions and projects, made and changed on purpose."""
 
-from typing import Any
+from typing import Any, ClassVar
 from uuid import UUID
 
 from django.db import IntegrityError
@@ -48,7 +48,7 @@ class Projects(Resource):
 
 
 class OwnerResource(Resource):
-    kept: Any = ("external_id", "project")
+    kept: ClassVar[tuple[str, ...]] = ("external_id", "project")
     unique = {"external_id": "external_id", "canonical_name": "canonical_name"}
 
     def assign(self, row: Any, fields: dict[str, Any]) -> None:
@@ -63,9 +63,9 @@ class OwnerResource(Resource):
 
 
 class Users(OwnerResource):
-    model: Any = User
-    fields: Any = UserFields
-    info: Any = UserInfo
+    model: ClassVar[Any] = User
+    fields: ClassVar[Any] = UserFields
+    info: ClassVar[Any] = UserInfo
 
     def shown(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         return rows.select_related("project")

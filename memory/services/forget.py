@@ -11,7 +11,6 @@ from memory.errors import InvalidInput
 from memory.inputs.base import Owners
 from memory.inputs.reading import Forget
 from memory.models import Block, Doc, Entry, File, Item, Job, Memory, Session, Task
-from memory.models.owners import Owner
 from memory.models.scope import Scope
 from memory.search import analysis, cache
 from memory.services import erasure
@@ -46,17 +45,17 @@ def plan(scope: Scope, filter: dict[str, Any] | None = None) -> Plan:
         return plan_for(owner)
     doomed = records | {"job": Job.objects.filter(scope.carrying())}
     if named == ("user",):
-        doomed["item"] = Item.objects.of(scope.developer_id).of_user(scope.user, None)
+        doomed["item"] = Item.objects.of(scope.developer_id).of_user(str(scope.user), None)
     if named == ("user", "agent"):
         doomed["file"] = File.objects.filter(scope.carrying())
     return doomed
 
 
-def plan_for(owner: Owner) -> Plan:
+def plan_for(owner: Any) -> Plan:
     """The owner and all that is theirs, children before their parents. The rest goes by foreign keys."""
     field = str(owner._meta.model_name)
-    theirs = [model for model in (*RECORDS, Job, Block, File) if hasattr(model, field)]
-    doomed = {model.kind: model.objects.filter(**{field: owner}) for model in theirs}
+    theirs: list[Any] = [model for model in (*RECORDS, Job, Block, File) if hasattr(model, field)]
+    doomed: Plan = {model.kind: model.objects.filter(**{field: owner}) for model in theirs}
     if field == "user":
         doomed["item"] = Item.objects.of(owner.developer_id).of_user(owner.external_id, owner.pk)
         doomed["session"] = Session.objects.filter(user=owner)

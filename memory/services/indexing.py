@@ -1,12 +1,13 @@
 """Makes the passages of records, in the same transaction as their text."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
 from memory.db import sql
 from memory.db.fields import uuid7
+from memory.embedding.base import Vector
 from memory.models import Doc, Entry, Item, Memory, Passage, SearchIndex
 from memory.models.passages import SOURCES
 from memory.models.records import Searchable
@@ -17,7 +18,10 @@ from memory.services.transactions import indexes_lock, writing
 
 MODELS: tuple[Any, ...] = (Memory, Entry, Doc, Item)
 BATCH = 500
-WRITTEN_TO = (SearchIndex.State.LIVE, SearchIndex.State.BUILDING)
+WRITTEN_TO = """
+    SELECT {columns} FROM memory_searchindex i
+    WHERE developer_id = %s AND state IN ('live', 'building') ORDER BY state DESC
+"""
 # What a passage takes from its record's row, where the model has it.
 COPIED = (
     "developer_id",
@@ -31,22 +35,22 @@ COPIED = (
 )
 INSERT = """
     INSERT INTO memory_passage (passage_id, {source}_id, position, chunk, speaker, heading, text, language, terms,
-                                search_index_id, kind, retry_at, {columns})
-    SELECT new.*, %(index)s, %(kind)s, statement_timestamp() + %(delay)s::interval, {values}
+                                embedding, search_index_id, kind, retry_at, {columns})
+    SELECT new.*, %(index)s, %(kind)s, statement_timestamp() + %(delay)s::interval, record.*
     FROM jsonb_to_recordset(%(rows)s) new (id uuid, source uuid, position int, chunk int, speaker text,
-                                           heading text, text text, language text, terms text)
-    JOIN memory_{source} record ON record.{source}_id = new.source AND record.{source}_id = ANY(%(sources)s)
+                                           heading text, text text, language text, terms text, embedding vector),
+    LATERAL (SELECT {columns} FROM memory_{source} WHERE {source}_id = new.source OFFSET 0) record
 """
 
 
 def indexes(developer_id: UUID) -> list[SearchIndex]:
     """Those that a write goes to, the live one first. The first write makes it."""
-    found = list(SearchIndex.objects.of(developer_id).filter(state__in=WRITTEN_TO).order_by("-state"))
+    found = sql.instances(SearchIndex, WRITTEN_TO, "i", [developer_id], hot=True)
     if found and not (len(found) == 1 and found[0].differences() and _discard_if_empty(found[0])):
         return found
     live = SearchIndex(developer_id=developer_id, state=SearchIndex.State.LIVE, **SearchIndex.configured())
     SearchIndex.objects.bulk_create([live], ignore_conflicts=True)
-    return list(SearchIndex.objects.of(developer_id).filter(state__in=WRITTEN_TO).order_by("-state"))
+    return sql.instances(SearchIndex, WRITTEN_TO, "i", [developer_id])
 
 
 def _discard_if_empty(index: SearchIndex) -> bool:
@@ -90,10 +94,16 @@ def lacking(index: SearchIndex, records: Sequence[Any]) -> list[Any]:
     return [record for record in records if record.pk not in have]
 
 
-def add_passages(index: SearchIndex, records: Sequence[Searchable], wait: bool) -> list[embedding.Job]:
+def add_passages(
+    index: SearchIndex, records: Sequence[Searchable], wait: bool, vectors: Mapping[str, Vector] | None = None
+) -> None:
+    """`vectors`, by text, if they have been made already."""
     rows = [row for record in records for row in _passages(index, record)]
     if not rows:
-        return []
+        return
+    if vectors:
+        for row in rows:
+            row["embedding"] = vectors[row["text"]].tolist()
     by_language = defaultdict(list)
     for row in rows:
         by_language[row["language"]].append(row)
@@ -104,21 +114,11 @@ def add_passages(index: SearchIndex, records: Sequence[Searchable], wait: bool) 
     inline = wait and index.state == SearchIndex.State.LIVE
     model = type(records[0])
     columns = [column for column in COPIED if hasattr(model, column)]
-    statement = INSERT.format(
-        source=SOURCES[model.kind],
-        columns=", ".join(columns),
-        values=", ".join(f"record.{c}" for c in columns),
-    )
+    statement = INSERT.format(source=SOURCES[model.kind], columns=", ".join(columns))
     delay = embedding.first_delay(index, inline)
-    sources = [record.pk for record in records]
-    sql.rows(
-        statement,
-        {"index": index.id, "kind": model.kind, "delay": delay, "rows": sql.json(rows), "sources": sources},
-    )
-    jobs = [(row["id"], row["heading"] + row["text"]) for row in rows]
+    sql.rows(statement, {"index": index.id, "kind": model.kind, "delay": delay, "rows": sql.json(rows)}, hot=True)
     if inline and index.has_vectors:
-        embedding.after_commit(index, jobs)
-    return jobs
+        embedding.after_commit(index, [(row["id"], row["heading"] + row["text"]) for row in rows])
 
 
 def _passages(index: SearchIndex, record: Any) -> Iterator[dict[str, Any]]:

@@ -41,7 +41,7 @@ def search(developer_id: UUID, request: ItemSearch, how: items.Indexing, metric:
 def _ranked(developer_id: UUID, request: ItemSearch, private: PrivateIndex | None, metric: str) -> list[Any]:
     prefix = Prefix(developer_id, tuple(request.namespace_prefix))
     ranking = Ranking.model_construct(
-        query=request.query, mode="hybrid" if request.hybrid else "vector", limit=request.offset + request.limit
+        query=request.query or "", mode="hybrid" if request.hybrid else "vector", limit=request.offset + request.limit
     )
     narrowed = {"item": _within(prefix).matching(request.filter)} if request.filter else None
     variant = engine.Variant(metric=metric)

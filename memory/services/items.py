@@ -28,25 +28,25 @@ GET_MANY = f"""
     SELECT n, found.* FROM jsonb_to_recordset(%s) wanted (n int, labels text[], name text),
     LATERAL (SELECT {COLUMNS} FROM memory_item WHERE {LIVE} AND namespace = labels AND key = name LIMIT 1) found
 """
-# One statement, in one order for all writers.
-WRITE = """
-    WITH new AS (
-        SELECT * FROM jsonb_to_recordset(%(rows)s) new (
-            id uuid, namespace text[], key text, value jsonb, fields jsonb, user_id uuid, minutes float8)
-    ), deleted AS (
-        DELETE FROM memory_item WHERE item_id = ANY(ARRAY(
-            SELECT (SELECT item_id FROM memory_item old
-                    WHERE (developer_id, old.namespace, old.key) = (%(developer)s, new.namespace, new.key))
-            FROM new WHERE value IS NULL))
-    )
-    INSERT INTO memory_item AS old (
-        item_id, developer_id, namespace, key, value, fields, private, user_id, ttl, indexed)
+ROWS = """jsonb_to_recordset(%(rows)s) new (
+    id uuid, namespace text[], key text, value jsonb, fields jsonb, user_id uuid, minutes float8)"""
+# In one order for all writers.
+PUT = f"""
+    INSERT INTO memory_item (item_id, developer_id, namespace, key, value, fields, private, user_id, ttl, indexed)
     SELECT id, %(developer)s, namespace, key, value, fields, %(private)s, user_id, minutes * interval '1 minute', true
-    FROM new WHERE value IS NOT NULL ORDER BY namespace, key
+    FROM {ROWS} WHERE value IS NOT NULL ORDER BY namespace, key
     ON CONFLICT (developer_id, namespace, key) DO UPDATE SET
         value = excluded.value, fields = excluded.fields, private = excluded.private, user_id = excluded.user_id,
         ttl = excluded.ttl, expires_at = excluded.expires_at, updated_at = clock_timestamp()
-    RETURNING item_id, namespace, key, item_id = ANY(ARRAY(SELECT id FROM new))
+    RETURNING item_id, namespace, key
+"""
+DELETE_AND_PUT = f"""
+    WITH deleted AS (
+        DELETE FROM memory_item WHERE item_id = ANY(ARRAY(
+            SELECT (SELECT item_id FROM memory_item old
+                    WHERE (developer_id, old.namespace, old.key) = (%(developer)s, new.namespace, new.key))
+            FROM {ROWS} WHERE value IS NULL))
+    ) {PUT}
 """
 
 
@@ -63,7 +63,7 @@ def get_many(developer_id: UUID, wanted: Sequence[ItemGet]) -> list[StoredItem |
         rows = sql.rows(GET_ONE, [developer_id, wanted[0].namespace, wanted[0].key], hot=True)
     else:
         keys = [{"n": n, "labels": get.namespace, "name": get.key} for n, get in enumerate(wanted)]
-        rows = sql.rows(GET_MANY, [sql.json(keys), developer_id]) if keys else []
+        rows = sql.rows(GET_MANY, [sql.json(keys), developer_id], hot=True) if keys else []
     refresh([row[1:] for row in rows if wanted[row[0]].refresh_ttl])
     found = {row[0]: stored(row[1:]) for row in rows}
     return [found.get(n) for n in range(len(wanted))]
@@ -105,11 +105,9 @@ def _row(change: ItemPut | ItemKey, how: Indexing) -> dict[str, Any]:
 
 
 def _write_rows(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: Indexing) -> list[tuple[Any, ...]]:
-    return sql.rows(
-        WRITE,
-        {"rows": sql.json(list(rows.values())), "developer": developer_id, "private": bool(how.private)},
-        hot=True,
-    )
+    statement = DELETE_AND_PUT if any(row["value"] is None for row in rows.values()) else PUT
+    params = {"rows": sql.json(list(rows.values())), "developer": developer_id, "private": bool(how.private)}
+    return sql.rows(statement, params, hot=True)
 
 
 @write
@@ -117,11 +115,12 @@ def _write_and_index(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: I
     users = owners.ids_by_name(User, developer_id, (row["user"] for row in rows.values()))
     for row in rows.values():
         row["user_id"] = users.get(row["user"])
-    new, replaced = [], []
-    for pk, namespace, key, is_new in _write_rows(developer_id, rows, how):
+    new: list[Item] = []
+    replaced: list[Item] = []
+    for pk, namespace, key in _write_rows(developer_id, rows, how):
         row = rows[tuple(namespace), key]
         if row["fields"]:
-            (new if is_new else replaced).append(Item(pk=pk, value=row["value"], fields=row["fields"]))
+            (new if pk == row["id"] else replaced).append(Item(pk=pk, value=row["value"], fields=row["fields"]))
     if how.private:
         how.private.save(developer_id, new, replaced, vectors)
     else:

@@ -32,7 +32,9 @@ def developer_id(name: Any = None) -> UUID:
 
 
 def ensure_default_developer() -> None:
-    Developer.objects.get_or_create(pk=DEFAULT_DEVELOPER, defaults={"name": DEFAULT_NAME})
+    # The same row in every database, so that an export of it restores exactly.
+    times = dict.fromkeys(["created_at", "updated_at"], datetime.fromtimestamp(0, UTC))
+    Developer.objects.get_or_create(pk=DEFAULT_DEVELOPER, defaults={"name": DEFAULT_NAME, **times})
 
 
 def issue(key: ApiKey) -> str:

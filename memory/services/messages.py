@@ -24,7 +24,7 @@ def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True
     names = (batch.user, batch.agent, batch.session or DEFAULT_SESSION)
     ids = owners.resolve_one(developer_id, names)
     # Also locks the session, so that a batch stays together and external ids are checked one writer at a time.
-    Session.objects.filter(pk=ids.session_id).update(updated_at=Now())
+    Session.objects.filter(pk__in=[ids.session_id]).update(updated_at=Now())
     known = _known(ids, [message.external_id for message in batch.messages if message.external_id])
     entries, new = [], []
     for message in batch.messages:
@@ -45,7 +45,7 @@ def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True
 def _known(ids: owners.OwnerIds, external_ids: list[str]) -> dict[str | None, Entry]:
     if not external_ids:
         return {}
-    existing = Entry.objects.filter(session_id=ids.session_id, external_id__in=external_ids)
+    existing = Entry.objects.filter(session_id__in=[ids.session_id], external_id__in=external_ids)
     existing.expired().delete()
     known = {entry.external_id: entry for entry in values.named(existing)}
     if any(entry.user_id != ids.user_id for entry in known.values()):

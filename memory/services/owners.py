@@ -60,7 +60,7 @@ def ids_by_name(model: Any, developer_id: UUID, wanted: Iterable[str | None]) ->
     found: dict[str | None, UUID] = {}
     missing = sorted({name for name in wanted if name})
     while missing:
-        found |= dict(sql.rows(BY_NAME.format(table=model._meta.model_name), [missing, developer_id]))
+        found |= dict(sql.rows(BY_NAME.format(table=model._meta.model_name), [missing, developer_id], hot=True))
         missing = [name for name in missing if name not in found]
         new = [model(developer_id=developer_id, external_id=name) for name in missing]
         model.objects.bulk_create(new, ignore_conflicts=True)

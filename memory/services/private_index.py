@@ -48,10 +48,11 @@ class PrivateIndex:
     def save(self, developer_id: UUID, new: list[Item], changed: list[Item], vectors: dict[str, Vector]) -> None:
         """In the transaction that wrote the items."""
         index = self.row(developer_id)
-        if not sql.rows("SELECT FROM memory_searchindex WHERE search_index_id = %s", [index.pk]):
+        if not sql.rows("SELECT FROM memory_searchindex WHERE search_index_id = %s", [index.pk], hot=True):
             index = self.row(developer_id, fresh=True)  # it was made in a transaction that rolled back
-        jobs = indexing.add_passages(index, new + indexing.lacking(index, changed), wait=False)
-        embedding.save(index, {id: vectors[text] for id, text in jobs})
+        for width in set(map(len, vectors.values())):
+            embedding.fix_width(index, width)
+        indexing.add_passages(index, new + indexing.lacking(index, changed), wait=False, vectors=vectors)
         if changed:
             indexing.mark_indexed(Item, changed)
 

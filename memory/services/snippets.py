@@ -28,12 +28,13 @@ def docs_of(owner: User | Agent) -> Any:
 
 
 def _scope(owner: User | Agent) -> Scope:
-    return Scope(owner.developer_id, **{str(owner._meta.model_name): owner.external_id})
+    names = (owner.external_id, None) if isinstance(owner, User) else (None, owner.external_id)
+    return Scope(owner.developer_id, *names)
 
 
 def vectors(index: SearchIndex | None, doc_ids: Sequence[Any]) -> Vectors:
     """By doc and snippet. A snippet of several passages gets their mean."""
-    parts = defaultdict(list)
+    parts: dict[Any, list[Any]] = defaultdict(list)
     passages = Passage.objects.filter(search_index=index, doc_id__in=doc_ids, embedding__isnull=False)
     for doc_id, position, vector in passages.values_list("doc_id", "position", "embedding") if index else ():
         parts[doc_id, position].append(vector)

@@ -33,7 +33,7 @@ def backlog(developers: list[UUID] | None = None) -> Backlog:
     first = list(passages.order_by("retry_at").values_list("stamped_at", "error")[: sql.COUNTED_EXACTLY])
     errors = [error for _, error in first if error]
     since = aware(min((stamped_at for stamped_at, _ in first), default=None))
-    return Backlog(*sql.rough_counts([passages]), len(errors), since, next(iter(errors), ""))
+    return Backlog(sql.rough_counts([passages])[0], len(errors), since, next(iter(errors), ""))
 
 
 def last_sweep() -> datetime | None:

@@ -25,8 +25,8 @@ class Chain(NamedTuple):
         return cls(key, user_id, agent_id, None if user_id or agent_id else session_id)
 
     def memories(self) -> Any:
-        session = {"session_id": self.session_id} if self.session_id else {}
-        return Memory.objects.filter(key=self.key, user_id=self.user_id, agent_id=self.agent_id, **session)
+        columns = {name: value for name, value in self._asdict().items() if value or name != "session_id"}
+        return Memory.objects.filter(**columns)
 
 
 def chains(memories: QuerySet[Memory]) -> set[Chain]:

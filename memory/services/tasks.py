@@ -55,7 +55,7 @@ class Tasks(Resource):
 
     def shown(self, rows: QuerySet[Task]) -> QuerySet[Task]:
         newest = TaskVersion.objects.filter(version=F("task__version")).prefetch_related("workflows__steps")
-        tools = Prefetch("tools", Tool.objects.order_by("pk"))
+        tools: Any = Prefetch("tools", Tool.objects.order_by("pk"))
         return rows.select_related("agent").prefetch_related(Prefetch("versions", newest, "newest"), tools)
 
     def narrowed(self, query: Any) -> QuerySet[Task]:

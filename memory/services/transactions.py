@@ -32,6 +32,7 @@ def writing(developer_id: UUID) -> Iterator[None]:
             """SELECT pg_advisory_xact_lock_shared(%s) IS NULL,
                       current_setting('memory.via', true), set_config('memory.via', %s, true)""",
             [indexes_lock(developer_id), connections.via()],
+            hot=True,
         )
         yield
         if nested:  # what the caller's transaction does next is not ours

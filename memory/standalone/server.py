@@ -6,15 +6,15 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-import waitress
 from django.core.servers.basehttp import get_internal_wsgi_application
+from waitress.server import create_server
 
 from memory.conf import settings
 from memory.services import upkeep
 
 
 def listen(host: str, port: int, threads: int) -> Any:
-    return waitress.create_server(
+    return create_server(
         get_internal_wsgi_application(),
         host=host,
         port=port,

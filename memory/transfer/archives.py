@@ -21,7 +21,7 @@ MAX_NESTING = 2
 
 
 def on_disk(path: Path, name: str | None = None) -> File:
-    return File(name or path.name, path.stat().st_size, partial(path.open, "rb"), str(path.resolve()))
+    return File(name or path.name, path.stat().st_size, lambda: path.open("rb"), str(path.resolve()))
 
 
 @contextmanager

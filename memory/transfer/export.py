@@ -49,12 +49,12 @@ class Selection:
         self.developer_id = developer_id
         self.user = None
         if user is not None:
-            self.user = User.objects.of(developer_id).filter(external_id=user).first()
+            self.user = User.objects.of(developer_id or DEFAULT_DEVELOPER).filter(external_id=user).first()
             if self.user is None:
                 raise NotFound(f"there is no user {user!r}")
         self.rows = cache(self._rows)
 
-    def _rows(self, model: Any) -> QuerySet[Any]:
+    def _rows(self, model: Any) -> Any:
         rows = model.objects.all()
         if self.developer_id:
             rows = rows.filter(**{"pk" if model is Developer else "developer_id": self.developer_id})
