@@ -34,9 +34,11 @@ def browse(api, site_url):
             page.on(
                 "request", lambda request: request.url.startswith((site_url, "data:")) or faults.append(request.url)
             )
+            page.set_default_timeout(15_000)
             page.goto("/")
+            page.get_by_label("Username").focus()
             page.keyboard.type("boss\tsecret\n")
-            page.wait_for_url("**/admin/memory/")
+            page.get_by_role("heading", name="Overview").wait_for()
             flow(page)
             assert faults == []
 

@@ -34,6 +34,14 @@ BEGIN
     END;
 END $$
 """
+# Dropping a table drops its triggers, but not their functions.
+DROP_TRIGGER_FUNCTIONS = """
+DO $$ DECLARE name text; BEGIN
+    FOR name IN SELECT oid::regproc FROM pg_proc p WHERE proname ~ '^memory_' AND prorettype = 'trigger'::regtype
+        AND pg_function_is_visible(oid) AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgfoid = p.oid)
+    LOOP EXECUTE 'DROP FUNCTION ' || name; END LOOP;
+END $$
+"""
 
 
 class Migration(migrations.Migration):
@@ -42,6 +50,7 @@ class Migration(migrations.Migration):
     operations = [
         # Other apps may use the extension, so reversing leaves it in place.
         migrations.RunPython(extension.create, migrations.RunPython.noop),
+        migrations.RunSQL(migrations.RunSQL.noop, [DROP_TRIGGER_FUNCTIONS]),
         migrations.RunSQL([UUID7], "DROP FUNCTION memory_uuid7"),
         migrations.RunSQL([STAMP], "DROP FUNCTION memory_stamp"),
         migrations.RunSQL([FINGERPRINT], "DROP FUNCTION memory_fingerprint"),
