@@ -1,5 +1,6 @@
 """Token counts, in the encoding of OpenAI's GPT-4 models. It is compiled into the text splitter."""
 
+import hashlib
 from bisect import bisect_left
 
 from semantic_text_splitter import TextSplitter
@@ -7,6 +8,10 @@ from semantic_text_splitter import TextSplitter
 ENCODING = "cl100k_base"
 LONGEST_TOKEN = 10  # characters, in all but freak text
 PIECE = 2000  # characters counted at once, which keeps the cost linear
+MAX_REMEMBERED = 100_000
+
+# The same lines come up in context after context. By digest, so that no text is held.
+_counts: dict[bytes, int] = {}
 
 
 def estimate(text: str) -> int:
@@ -34,8 +39,11 @@ def cut(text: str, budget: int) -> str:
 
 
 def _count(text: str) -> int:
-    most = len(text.encode())
-    if len(text) == 1:
-        return most
-    # The splitter shows no count, so this finds the least capacity that leaves the text whole.
-    return bisect_left(range(1, most), True, key=lambda capacity: len(_split(text, capacity)) == 1) + 1
+    key = hashlib.blake2b(data := text.encode(), digest_size=12).digest()
+    if (known := _counts.get(key)) is None:
+        if len(_counts) > MAX_REMEMBERED:
+            _counts.clear()
+        # The splitter shows no count, so this finds the least capacity that leaves the text whole.
+        fits = bisect_left(range(1, len(data)), True, key=lambda capacity: len(_split(text, capacity)) == 1) + 1
+        known = _counts[key] = fits if len(text) > 1 else len(data)
+    return known

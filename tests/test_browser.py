@@ -36,8 +36,9 @@ def browse(api, site_url):
             )
             page.set_default_timeout(15_000)
             page.goto("/")
-            page.get_by_label("Username").focus()
-            page.keyboard.type("boss\tsecret\n")
+            page.get_by_label("Username").fill("boss")
+            page.get_by_label("Password").fill("secret")
+            page.keyboard.press("Enter")
             page.get_by_role("heading", name="Overview").wait_for()
             flow(page)
             assert faults == []
@@ -94,6 +95,8 @@ def test_every_page_in_both_themes_and_on_a_phone(browse):
         "forget": change(models.User).replace("change", "delete"),
     }
 
+    faults = []
+
     def flow(page):
         for look, (scheme, width) in {
             "light": ("light", 1360),
@@ -104,17 +107,19 @@ def test_every_page_in_both_themes_and_on_a_phone(browse):
             page.set_viewport_size({"width": width, "height": 850})
             for name, path in pages.items():
                 page.goto(f"/admin/memory/{path}")
+                page.wait_for_timeout(150)  # for Select2, and for the theme to fade in
                 if folder := os.environ.get("SCREENSHOTS"):
                     page.screenshot(path=Path(folder, f"{name}-{look}.png"))
-                assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, look)
+                if page.evaluate("document.documentElement.scrollWidth") > width:
+                    faults.append((name, look, "too wide"))
                 if look != "phone":
-                    found = (
+                    violations = (
                         Axe()
                         .run(page, context=".memory, .memory-nav, .memory-filter, .memory-tree")
                         .response["violations"]
                     )
-                    assert [
-                        (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
-                    ] == [], (name, look)
+                    serious = (found for found in violations if found["impact"] in ("serious", "critical"))
+                    faults.extend((name, look, found["id"], found["nodes"][0]["html"][:90]) for found in serious)
 
     browse(flow)
+    assert not faults, "\n".join(map(str, faults))

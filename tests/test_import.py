@@ -83,6 +83,7 @@ FORMS = {
     "semicolons.csv": "sep=;\nMy notes;;\n\n Text ;USER_ID;Created At;room\n;;;\n"
     'Café, no sugar;007;04/03/2025;01\n"Two\nlines";007;25/03/2025\n',
     "tabs.tsv": 'memory\tuser\tdate\troom\nCafé, no sugar\t007\t3/4/25\t01\n"Two\nlines"\t007\t3/25/25\t\n',
+    "fenced.csv": f"```csv\n{CLEAN}```\n",
     "words.csv": CLEAN.replace("2025-03-04", "4 March 2025").replace("2025-03-25", '"Mar 25, 2025"'),
     "array.json": json.dumps(ROWS, indent=2),
     "mem0.json": json.dumps({"count": 2, "results": ROWS, "next": None}),
@@ -122,6 +123,7 @@ def test_every_way_of_saving_gives_the_same(store, load, name):
         ("a.json", '[{"text": "fine", "user": "a"},', "cut short"),
         ("a.xlsx", b"PK\x03\x04 cut", "may be damaged"),
         ("a.zip", zipped({"a.csv": bytes(30_000_000)}), "unpacks to over 200 times"),
+        ("a.json", "", "is empty"),
         ("a.exe", b"MZ", "--format"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -352,7 +354,7 @@ JSON = st.recursive(
 )
 
 
-@given(st.lists(st.dictionaries(st.text(max_size=2), JSON, max_size=3), max_size=4), st.booleans())
+@given(st.lists(st.dictionaries(st.text(max_size=2), JSON, max_size=3), min_size=1, max_size=4), st.booleans())
 def test_json_is_read_the_same_wherever_the_blocks_end(monkeypatch, records, as_lines):
     monkeypatch.setattr(json_stream, "BLOCK", 3)
     text = "\n".join(map(json.dumps, records)) if as_lines else json.dumps(records, indent=1)

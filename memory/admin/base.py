@@ -62,7 +62,11 @@ class TenantAdmin(admin.ModelAdmin):
     @property
     def media(self) -> forms.Media:
         autocomplete = AutocompleteSelect(None, self.admin_site).media
-        return super().media + autocomplete + forms.Media(css={"all": ["memory/admin.css"]}, js=["memory/admin.js"])
+        return (
+            super().media
+            + autocomplete
+            + forms.Media(css={"all": ["memory/admin.css"]}, js=["admin/js/autocomplete.js", "memory/admin.js"])
+        )
 
     def get_model_perms(self, request: Any) -> dict[str, bool]:
         return super().get_model_perms(request) if self.in_menu else {}

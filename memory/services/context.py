@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import groupby
 from math import log
 from typing import Any
@@ -66,14 +65,10 @@ class _Page:
         self.lines: dict[int, Line] = {}
         self.opened: set[str] = set()
         self.used = 0
-        self.count_row = cache(tokens.count)
 
     @property
     def left(self) -> int:
         return self.budget - self.used
-
-    def count(self, text: str) -> int:
-        return sum(map(self.count_row, text.splitlines(keepends=True)))
 
     def add(self, line: Line, room: int, *, may_cut: bool = False) -> None:
         if id(line.item) in self.lines or room <= 0:
@@ -84,12 +79,12 @@ class _Page:
             f"<{section}>\n</{section}>\n",
             f"{line.heading}\n" if line.heading else "",
         } - self.opened
-        overhead = sum(map(self.count_row, frames))
+        overhead = sum(map(tokens.count, frames))
         if may_cut:
             line = replace(line, text=tokens.cut(line.text, room - overhead - 1))
         elif tokens.estimate(line.text) > 1.5 * room:  # not worth counting
             return
-        cost = overhead + self.count(f"{line.text}\n")
+        cost = overhead + tokens.count(f"{line.text}\n")
         if line.text and cost <= room:
             self.lines[id(line.item)] = line
             self.opened |= frames
@@ -98,7 +93,7 @@ class _Page:
     def finished(self, degraded: bool) -> Context:
         """Counted again, since two sessions of one day each get a heading."""
         lines = list(self.lines.values())
-        while (count := self.count(text := _render(lines))) > self.budget:
+        while (count := tokens.count(text := _render(lines))) > self.budget:
             lines.pop()
         ordered = [line.item for line in _in_order(lines)]
         return Context(

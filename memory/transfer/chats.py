@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args
 
 from memory import validation
 from memory.conf import settings
@@ -15,6 +15,7 @@ from memory.inputs.base import Owners, parse
 from memory.inputs.records import NewDoc, NewMemory, NewMessage
 from memory.transfer import moments
 from memory.transfer.base import Options, Skipped
+from memory.types import Role
 
 CITATION = re.compile("\ue200[^\ue201]*\ue201|[\ue203-\ue206]")
 ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue201]*\ue201')
@@ -66,6 +67,8 @@ def chatgpt(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
     for id, message in said:
         when = _time(message.get("create_time")) or when
         role, text = message["author"]["role"], _chatgpt_text(message.get("content") or {})
+        if role not in get_args(Role):
+            raise InvalidInput(f"{str(role)[:50]!r} is not a role")
         hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
         recipient = message.get("recipient") or "all"
         if text and role == "assistant" and recipient == "bio":

@@ -25,7 +25,9 @@ class Reader:
 
     def records(self) -> Iterator[tuple[int, Any]]:
         """Each with its line. A broken line of JSON Lines comes as an `InvalidInput`."""
-        wrapper = self._peek() and WRAPPER.match(self.buffer, self.at)
+        if not self._peek():
+            raise InvalidInput("the file is empty")
+        wrapper = WRAPPER.match(self.buffer, self.at)
         if wrapper and not re.search(r'"(content|text|memory)"\s*:', wrapper[0]):
             self._advance(wrapper.end() - 1)
             yield from self._array()

@@ -127,8 +127,8 @@ def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
                     f"has {len(row)} cells, but the header has {len(header)}; quote text that holds the delimiter"
                 ),
             )
-        elif [cell.strip() for cell in row] == header:
-            yield where, Skipped("a repeat of the header")
+        elif [cell.strip() for cell in row] in (header, ["```"]):
+            yield where, Skipped("a repeat of the header, or a Markdown fence")
         else:
             cells = enumerate(zip(header, row, strict=False), 1)
             yield where, {name or f"column {n}": cell.strip() for n, (name, cell) in cells}

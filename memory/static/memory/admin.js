@@ -1,6 +1,6 @@
 "use strict";
-// Select2 announces a choice through jQuery alone.
-window.addEventListener("load", () => {
+django.jQuery(() => {
+  // Select2 announces a choice through jQuery alone.
   django.jQuery(".memory-filter select").on("change", (event) => event.target.form.submit());
   // It also hides the labelled select behind a box with no name of its own.
   for (const select of document.querySelectorAll("select.admin-autocomplete")) {
