@@ -115,7 +115,8 @@ class TenantAdmin(admin.ModelAdmin):
     def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         obj = kwargs.get("obj")
         if obj and not obj._state.adding and self.panel:
-            context |= {"panel": f"admin/memory/panels/{self.panel}.html", **self.panel_context(request, obj)}
+            context |= {"title": capfirst(self.opts.verbose_name), "panel": f"admin/memory/panels/{self.panel}.html"}
+            context |= self.panel_context(request, obj)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:

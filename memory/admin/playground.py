@@ -24,13 +24,18 @@ MODES = {"hybrid": "Hybrid", "text": "Keyword", "vector": "Vector"}
 HITS = 8
 
 
+class OptionalJson(forms.JSONField):
+    def prepare_value(self, value: Any) -> Any:
+        return "" if value is None else super().prepare_value(value)
+
+
 class PlaygroundForm(OwnersForm):
     query = forms.CharField(required=False, widget=forms.SearchInput({"placeholder": "What would the agent ask?"}))
     alpha = forms.FloatField(
         required=False, min_value=0, max_value=1, widget=forms.NumberInput({"step": "any", "placeholder": "default"})
     )
     as_of = forms.DateTimeField(required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
-    filter = forms.JSONField(required=False, widget=forms.TextInput({"placeholder": '{"source": "chat"}'}))
+    filter = OptionalJson(required=False, widget=forms.TextInput({"placeholder": '{"source": "chat"}'}))
     max_tokens = forms.IntegerField(
         label="Context tokens", required=False, min_value=1, widget=forms.NumberInput({"placeholder": 2000})
     )

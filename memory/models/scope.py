@@ -63,10 +63,10 @@ class Scope:
     def session_id(self) -> Any:
         named = Session.objects.of(self.developer_id).filter(external_id=self.session)
         if not self.user:
-            return Subquery(named.filter(user__isnull=True).values("id"))
+            return Subquery(named.filter(user__isnull=True).values("id")[:1])
         own = named.filter(self._with("user", self.users()))
         joined = self._participations().filter(session__external_id=self.session).order_by("id")
-        return Coalesce(Subquery(own.values("id")), Subquery(joined.values("session_id")[:1]))
+        return Coalesce(Subquery(own.values("id")[:1]), Subquery(joined.values("session_id")[:1]))
 
     def _of_user(self, is_message: Q | bool) -> Q:
         own = self._with("user", self.users())
@@ -85,4 +85,4 @@ class Scope:
 
     @staticmethod
     def _with(field: str, owners: QuerySet[Any]) -> Q:
-        return Q(**{f"{field}_id": Subquery(owners.values("id"))})
+        return Q(**{f"{field}_id": Subquery(owners.values("id")[:1])})
