@@ -143,3 +143,15 @@ def test_10xgraphs_own_memory_flow(agenity, provider):
     provider.answer = lambda body: refusal(401)
     assert [write("likes coffee"), write("now in Faro", memory_key="home")] == ["stored", "updated_existing"]
     assert sorted(contents(agenity.get_all(ANA))) == ["likes coffee", "likes tea", "now in Faro"]
+
+
+def test_update_keeps_the_callers_own_category(agenity, store):
+    id = agenity.store(ANA, "likes tea")
+    agenity.update(ANA, id, "likes coffee", {"category": "food"})
+    assert store.get(id).metadata == {"category": "food"}
+
+
+def test_forgetting_a_users_thread_needs_the_user(agenity):
+    agenity.store(ANA, "likes tea")
+    with pytest.raises(ValueError, match="user_id"):
+        agenity.forget_memory({"thread_id": "t1"})

@@ -1,6 +1,7 @@
 import base64
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -277,3 +278,24 @@ def test_the_fake_is_repeatable():
     first, again, other = FakeEmbedder().embed(["red kite", "Red kite!", "blue whale"])
     assert first @ again == pytest.approx(1)
     assert abs(first @ other) < 0.3
+
+
+def test_a_vector_outwaits_a_brief_lock_on_its_passage(store, monkeypatch):
+    store.remember("tea", user="ana", wait=False)
+    passage, paused, free = Passage.objects.get(), threading.Semaphore(0), threading.Event()
+
+    def pause(seconds):
+        if seconds:
+            paused.release()
+            free.wait()
+
+    monkeypatch.setattr(embedding, "time", SimpleNamespace(sleep=pause))
+    index = passage.search_index
+    with transaction.atomic():
+        Passage.objects.select_for_update().get()
+        index.width = 3
+        saving = in_thread(lambda: embedding.save(index, {passage.pk: np.ones(3, np.float32)}))
+        assert paused.acquire(timeout=10)
+    free.set()
+    saving.result()
+    assert Passage.objects.get().embedding is not None

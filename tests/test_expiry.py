@@ -85,3 +85,11 @@ def test_racing_sweeps_spare_a_row_that_is_being_renewed(store, monkeypatch):
         swept = in_thread(lambda: together(lambda n: upkeep.sweep()["memory"], 5)).result(30)
     assert sum(swept) == 99
     assert contents(store.search("50", user="ana")) == ["50"]
+
+
+def test_a_second_save_keeps_the_new_expiry(store):
+    row = Memory.objects.get(pk=store.remember("tea", user="ana", ttl=3600).id)
+    first, row.ttl = row.expires_at, timedelta(days=90)
+    row.save()
+    row.save()
+    assert Memory.objects.get().expires_at > first + timedelta(days=89)

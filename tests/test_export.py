@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import memory
-from memory.models import Memory
+from memory.models import Entry, Memory
 from memory.transfer import export_format
 from tests.conftest import empty_the_database
 from tests.support import contents, expire
@@ -96,3 +96,22 @@ def test_no_csv_cell_can_run_as_a_formula(store, tmp_path):
     assert [(m.content, m.metadata) for m in store.list(user="=ana", direction="asc")] == [
         (text, {"a": 1}) for text in texts
     ]
+
+
+def test_messages_come_back_when_others_have_taken_their_places(store, tmp_path):
+    said = store.add_messages([{"content": text} for text in "abcd"], user="ana", session="s")
+    memory.export_data(store, tmp_path / "all.jsonl")
+    Entry.objects.filter(pk__in=[message.id for message in said[1:]]).delete()
+    store.add_messages([{"content": "e"}], user="ana", session="s")
+    assert memory.import_data(store, tmp_path / "all.jsonl").added == 3
+    assert contents(Entry.objects.order_by("position")) == list("aebcd")
+
+
+def test_a_successor_that_is_here_under_another_id(store, tmp_path):
+    for city in ("Lisbon", "Porto"):
+        store.remember(city, user="ana", key="home")
+    memory.export_data(store, tmp_path / "all.jsonl")
+    Memory.objects.all().delete()
+    store.remember("Porto", user="ana", key="home")
+    assert memory.import_data(store, tmp_path / "all.jsonl").added == 1
+    assert contents(store.list(user="ana")) == ["Porto"]

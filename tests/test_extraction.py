@@ -131,3 +131,13 @@ def test_a_failing_model_shows_and_can_be_retried(store, distil, llm, api):
     llm.answer = lambda body: completion(JSON)
     assert api.post(f"/jobs/{job['id']}/retry").json()["state"] == "queued"
     assert (upkeep.extract(), facts(store)) == (1, [MONDAY["text"]])
+
+
+def test_one_agents_fact_does_not_end_what_all_agents_know(store, llm):
+    store.remember("Ana lives in Porto", user="ana")
+    fact = {"text": "Ana lives in Lisbon", "sources": [0], "supersedes": 0}
+    llm.answer = lambda body: completion(json.dumps({"facts": [fact]}))
+    store.add_messages([{"content": "I live in Lisbon now"}], user="ana", agent="travel")
+    upkeep.extract()
+    assert Memory.objects.count() == 2
+    assert contents(store.list(user="ana", agent="support")) == ["Ana lives in Porto"]

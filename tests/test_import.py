@@ -15,7 +15,7 @@ from langgraph.store.postgres import PostgresStore
 import memory
 from memory.adapters.kuralle import FilePersistentMemoryStore
 from memory.adapters.langgraph import DjangoStore
-from memory.models import Doc, Item, Memory
+from memory.models import Doc, Item, Memory, Session
 from memory.transfer import json_stream, moments
 from tests.support import contents, eventually
 from tests.test_langgraph import INDEX
@@ -118,6 +118,7 @@ def test_every_way_of_saving_gives_the_same(store, load, name):
         ("a.csv", "content,user\nfine,a\nnobody's,\n", "line 3: has no user or agent"),
         ("a.csv", "content,user\nx,1.23457E+11\n", "what a spreadsheet makes of a long id"),
         ("a.csv", "remark,who\nx,a\n", "among 'remark', 'who'; name it with --map"),
+        ("a.csv", "type,description\nnote,Likes tea\nfact,Lives in Porto\n", "among 'type', 'description'"),
         ("a.csv", "content,user\nСклад,a\n".encode("cp1251"), "--encoding"),
         ("a.jsonl", '{"text": "fine", "user": "a"}\n{"text": oops}\n', "line 2: not valid JSON"),
         ("a.json", '[{"text": "fine", "user": "a"},', "cut short"),
@@ -372,3 +373,39 @@ def test_a_damaged_file_is_read_or_refused_with_a_cause(load, name, at, cut, ins
     report = load(name, FORMS[name][:at] + inserted + FORMS[name][at + cut :], dry_run=True)
     assert not any("may be damaged" in problem for problem in report.problems)
     assert not (report.added and report.refused)
+
+
+@pytest.mark.parametrize("fields", [("user_id", "memories"), ("memories", "user_id")])
+def test_an_owner_beside_the_list_is_not_passed_over(load, fields):
+    values = {"user_id": "ben", "memories": [{"content": "is diabetic"}]}
+    [problem] = load("a.json", {name: values[name] for name in fields}, agent="support").problems
+    assert "'user_id' stands beside the list" in problem
+    assert not Memory.objects.exists()
+
+
+def test_plain_chats_keep_their_own_users_and_sessions(load):
+    greeting = {"role": "assistant", "content": "Hello"}
+    chats = [{"messages": [greeting, {"role": "user", "content": text}, greeting]} for text in "abc"]
+    chats[0] |= {"conversation_id": "c1", "title": "Tea", "user_id": "ben"}
+    load("chats.json", chats, user="ana")
+    sessions = sorted(Session.objects.values_list("user__external_id", "external_id"))
+    assert [user for user, _ in sessions] == ["ana", "ana", "ben"]
+    assert sessions[-1][1] == "c1"
+
+
+def test_a_page_in_the_encoding_it_declares(load):
+    load("a.html", '<meta charset="windows-1250"><p>Mam małe dziecko</p>'.encode("cp1250"), user="ana")
+    assert Doc.objects.get().content == "Mam małe dziecko"
+
+
+def test_a_text_box_is_read_once(load):
+    box = "<w:txbxContent><w:p><w:r><w:t>Boxed</w:t></w:r></w:p></w:txbxContent>"
+    document = docx.Document()
+    document.add_paragraph("Plain").add_run().element.append(
+        docx.oxml.parse_xml(
+            f'<mc:AlternateContent xmlns:mc="urn:mc" {docx.oxml.ns.nsdecls("w")}>'
+            f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></mc:AlternateContent>"
+        )
+    )
+    load("a.docx", saved(document.save), user="ana")
+    assert Doc.objects.get().content == "Plain\n\nBoxed"

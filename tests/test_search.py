@@ -244,3 +244,13 @@ def test_chunks_fit_and_lose_no_character(text):
     assert all(piece.strip() and estimate(piece) <= 32 for piece in pieces)
     remaining = iter("".join(pieces))
     assert all(char in remaining for char in text if not char.isspace())
+
+
+@pytest.mark.parametrize("query", ["boiler", ""])
+def test_one_long_doc_does_not_crowd_out_the_rest_of_a_large_scope(store, configure, monkeypatch, query):
+    configure(EXACT_SEARCH_ROWS=1, CACHE_BYTES=0)
+    monkeypatch.setattr("memory.search.sources.POOL", 1)
+    store.add_doc("Manual", "Bleed the boiler slowly. " * 20_000, user="ana", occurred_at="2025-01-01")
+    for title in "ab":
+        store.add_doc(title, "Something else", user="ana", occurred_at="2020-01-01")
+    assert len(store.search(query, user="ana", limit=3)) == 3

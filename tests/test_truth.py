@@ -37,7 +37,7 @@ def holds(store, **options):
     return [text.removeprefix("lives in ") for text in listed]
 
 
-@pytest.mark.parametrize("order", permutations([("Lisbon", 2020), ("Porto", 2022), ("Lisbon", 2024)]))
+@pytest.mark.parametrize("order", [*permutations([("Lisbon", 2020), ("Porto", 2022), ("Lisbon", 2024)])])
 def test_event_time_decides_whatever_the_order_of_writing(store, order):
     for n, move in enumerate(order):
         lives(store, *move, session=f"s{n}")
@@ -200,3 +200,43 @@ class TestForgetting:
             with pytest.raises(TimeoutError):
                 forgetting.result(0.3)
         assert forgetting.result(10)["memory"] == 2
+
+
+def test_a_repeat_can_supersede_what_came_after_it(store):
+    store.remember("likes tea", user="ana")
+    coffee = store.remember("likes coffee", user="ana")
+    store.remember("likes tea", user="ana", supersedes=coffee.id)
+    assert contents(store.list(user="ana")) == ["likes tea"]
+
+
+def test_new_text_is_not_hidden_under_a_superseded_id(store):
+    store.remember("Porto", user="ana", id="home")
+    store.remember("Lisbon", user="ana", supersedes="home")
+    store.remember("Porto", user="ana", id="home")  # a late retry
+    with pytest.raises(memory.Conflict, match="superseded"):
+        store.remember("Faro", user="ana", id="home")
+    assert contents(store.list(user="ana")) == ["Lisbon"]
+
+
+def test_keys_and_ids_do_not_cross_shared_sessions(store):
+    for name in "ab":
+        store.sessions.create(external_id=name)
+        store.remember(f"refunds for {name}", agent="bot", session=name, key="refund", id=name)
+    store.remember("refunds for all", agent="bot", key="refund")
+    assert Memory.objects.current().count() == 3
+    with pytest.raises(memory.Conflict, match="another owner"):
+        store.remember("a secret of b", agent="bot", session="b", id="a")
+
+
+def test_a_rewritten_id_moves_to_the_users_other_session(store):
+    for session in ("s1", "s2"):
+        store.remember(f"summary of {session}", user="ana", session=session, id="summary")
+    store.forget(user="ana", session="s2")
+    assert not tables_holding("summary of")
+
+
+def test_naming_another_user_does_not_share_a_session(store):
+    session = store.sessions.create(external_id="x", user="ana")
+    with pytest.raises(memory.Conflict, match="another user"):
+        store.sessions.update(session.id, user="ben")
+    assert store.sessions.get(session.id).users == ["ana"]

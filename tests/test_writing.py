@@ -234,6 +234,6 @@ def test_every_method_has_an_async_twin(store):
     for holder in (store, store.users):
         methods = dict(inspect.getmembers(holder, inspect.ismethod))
         for name, method in methods.items():
-            if hasattr(method, "__wrapped__") and not inspect.iscoroutinefunction(method):
+            if name[0] != "_" and hasattr(method, "__wrapped__") and not inspect.iscoroutinefunction(method):
                 assert inspect.iscoroutinefunction(methods[f"a{name}"])
                 assert inspect.signature(methods[f"a{name}"]) == inspect.signature(method)

@@ -149,9 +149,8 @@ class AgenityCalls:
         record = self._require(config, memory_id)
         text, metadata = self._text_and_metadata(content, metadata)
         # A merge sends an earlier result's metadata back, with what we added to it.
-        metadata = {
-            name: value for name, value in metadata.items() if name not in _added(record) or name in record.metadata
-        }
+        echoed = [pair for pair in _added(record).items() if pair[0] not in record.metadata]
+        metadata = {name: value for name, value in metadata.items() if (name, plain(value)) not in echoed}
         change = parse(MemoryChange, {"content": text, "metadata": metadata})
         records.update(self._store._developer_id, "memory", memory_id, change, merge=not kwargs.get("replace_metadata"))
 
@@ -166,6 +165,10 @@ class AgenityCalls:
         owners = parse(Owners, {"user": config.get("user_id"), "session": config.get("thread_id")})
         if not (owners.user or owners.session):
             raise InvalidInput("needs a user_id, a thread_id or both", field="config")
+        # Threads of different users may share a name, so none of them is guessed at.
+        named = [] if owners.user else self._store.sessions.list(external_id=owners.session)
+        if named and all(len(session.users) == 1 for session in named):
+            raise InvalidInput("that thread is a user's; give the user_id too", field="config")
         forget.forget_memories(self._store._developer_id, owners)
 
     setup, asetup = both(_setup)

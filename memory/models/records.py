@@ -104,6 +104,8 @@ class Searchable(TenantModel, Timestamped):
         # `post_save` runs outside Django's own transaction, but text and passages must commit together.
         with transaction.atomic(using):
             super().save(**kwargs)
+            if kwargs.get("force_update"):  # a trigger may have moved it, and the next save would move it back
+                self.refresh_from_db(using, fields=["expires_at"])
 
     def texts(self) -> list[Text]:
         raise NotImplementedError

@@ -67,9 +67,10 @@ class Source:
     def _pool(self, query: str, vector: Vector | None, depth: int) -> View:
         """Too large even for its words to be held: score each arm's best, among a sample of the rest."""
         size = max(POOL, depth)
+        one_each = f"SELECT * FROM ({self.allowed}) every WHERE chunk = 0"  # or one long doc could fill the pool
         if not query.strip():
-            return self._whole(candidates.by_id(candidates.newest(self.allowed, size)))
-        ids = candidates.some(self.allowed, size)
+            return self._whole(candidates.by_id(candidates.newest(one_each, size)))
+        ids = candidates.some(self.allowed, size) + candidates.some(one_each, depth)
         sampled = sql.rows(f"SELECT DISTINCT language FROM ({candidates.by_id(ids)}) sample")
         words = Question.parse(query, {self.language, *(name for (name,) in sampled)}).words
         ids += candidates.with_terms(self.allowed, {term for word in words for term in word.terms}, size)

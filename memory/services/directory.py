@@ -114,6 +114,8 @@ class Sessions(OwnerResource):
         users, agents = (self._participants(model, fields) for model in (User, Agent))
         if row._state.adding and own:
             row.user_id = users[0]
+        elif own and row.user_id not in (None, users[0]):
+            raise Conflict("the session belongs to another user; to share it, name its users", field="user")
         super().assign(row, fields)
         joining = [{"user_id": id} for id in users if id != row.user_id] + [{"agent_id": id} for id in agents]
         try:

@@ -1,6 +1,7 @@
 """Gives passages their vectors: straight after a write, or later from the backlog. Never in a transaction."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -25,6 +26,7 @@ Job = tuple[UUID, str]  # a passage and the text to embed
 
 BATCH = 256
 INLINE_BATCH = 1024
+SAVE_PAUSES = (0, 0.02, 0.1, 0.3)  # a passage may be locked for a moment, as when its expiry is refreshed
 MAX_ATTEMPTS = 8  # for a text that a working model refuses; an outage is waited out for ever
 
 # These skip locked rows, so they can neither wait for a delete nor deadlock with one.
@@ -34,6 +36,7 @@ SAVE = """
     FROM unnest(%(ids)b::uuid[]) WITH ORDINALITY new (id, n)
     WHERE passage_id = new.id AND passage_id = ANY(ARRAY(
         SELECT passage_id FROM memory_passage WHERE passage_id = ANY(%(ids)b::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))
+    RETURNING n
 """
 FAIL = """
     UPDATE memory_passage SET error = %(error)s, attempts = attempts + %(counts)s::int,
@@ -106,7 +109,13 @@ def save(index: SearchIndex, vectors: dict[UUID, Vector]) -> None:
     if not vectors:
         return
     fix_width(index, len(next(iter(vectors.values()))))
-    sql.rows(SAVE, {"ids": list(vectors), "vectors": np.concatenate(list(vectors.values())), "width": index.width})
+    left = list(vectors)
+    for pause in SAVE_PAUSES:
+        time.sleep(pause)
+        values = {"ids": left, "vectors": np.concatenate([vectors[id] for id in left]), "width": index.width}
+        saved = {n for (n,) in sql.rows(SAVE, values)}
+        if not (left := [id for n, id in enumerate(left, 1) if n not in saved]):
+            return
 
 
 def fix_width(index: SearchIndex, width: int) -> None:

@@ -125,5 +125,7 @@ def _store_fact(job: Job, fact: Fact, sources: list[Any], supersedes: str | None
         Memory.objects.filter(pk=memory.pk).update(expires_at=expires_at and max(expires_at, memory.expires_at))
     links = [Source(developer_id=job.developer_id, memory=memory, entry=entry) for entry in sources]
     Source.objects.bulk_create(links, ignore_conflicts=True)
-    if old := supersedes and theirs.filter(public_id=supersedes).select_for_update(no_key=True).first():
-        succession.supersede(old, memory)
+    # What one agent was told must not end a fact for the agents that cannot see its successor.
+    replaceable = theirs.filter(agent_id=memory.agent_id) if memory.agent_id else theirs
+    if old := supersedes and replaceable.filter(public_id=supersedes).select_for_update(no_key=True).first():
+        succession.supersede(old, memory, max(entry.occurred_at for entry in sources))

@@ -44,6 +44,7 @@ INSERT = """
     SELECT {columns} FROM new JOIN saved ON new.identity = coalesce(saved.fingerprint::text, saved.public_id)
     ORDER BY n
 """
+NOW = "SELECT statement_timestamp()"
 REPLACED = ("content", "memory_type", "category", "metadata", "key")
 
 
@@ -65,7 +66,9 @@ def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) 
             if item.id:
                 taken[item.id] = saved[n]
             if item.supersedes:
-                succession.supersede(_superseded(developer_id, item.supersedes, ids), saved[n])
+                # A row that was there already has an old time, but it is being said now.
+                [(said_at,)] = [(None,)] if item.occurred_at or saved[n] in new else sql.rows(NOW)
+                succession.supersede(_superseded(developer_id, item.supersedes, ids), saved[n], said_at)
             if item.key:
                 succession.put_in_order(Chain.of(item.key, *ids))
         indexing.index_new(developer_id, new, wait)
@@ -113,19 +116,26 @@ def _taken_ids(developer_id: UUID, items: Sequence[NewMemory]) -> dict[str | Non
 
 
 def _replace(memory: Memory, item: NewMemory, ids: OwnerIds, wait: bool) -> Memory:
-    if (memory.user_id, memory.agent_id) != (ids.user_id, ids.agent_id):
+    if not _is_owned_by(memory, ids):
         raise Conflict("belongs to a memory of another owner", field="id")
-    changes = {name: getattr(item, name) for name in REPLACED}
+    if memory.superseded_at and item.content != memory.content and not item.occurred_at:
+        raise Conflict("that memory has been superseded, so no search would find the new text", field="id")
+    changes = {name: getattr(item, name) for name in REPLACED} | {"session_id": ids.session_id}
     changes |= {"language": item.language or "", "occurred_at": item.occurred_at or memory.occurred_at}
     Memory.objects.filter(pk=memory.pk).change(**changes, **expiry_fields(item.lifetime("memory")))
     indexing.refresh(memory.developer_id, Memory, [memory.pk], wait)
+    memory.refresh_from_db()
     return memory
+
+
+def _is_owned_by(memory: Memory, ids: OwnerIds) -> bool:
+    return Chain.of("", memory.user_id, memory.agent_id, memory.session_id) == Chain.of("", *ids)
 
 
 def _superseded(developer_id: UUID, id: str, ids: OwnerIds) -> Memory:
     old = Memory.objects.of(developer_id).unexpired().filter(public_id=id).select_for_update(no_key=True).first()
     if old is None:
         raise NotFound(f"there is no memory {id!r}", field="supersedes")
-    if Chain.of("", old.user_id, old.agent_id, old.session_id) != Chain.of("", *ids):
+    if not _is_owned_by(old, ids):
         raise InvalidInput("that memory has another owner", field="supersedes")
     return old

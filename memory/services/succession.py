@@ -1,6 +1,7 @@
 """Which memory supersedes which. Event time decides, not the order of writing."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import zip_longest
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -13,7 +14,7 @@ from memory.models import Memory
 
 
 class Chain(NamedTuple):
-    """One owner's memories with one key. A fact carries over from session to session."""
+    """One owner's memories with one key. A user's fact carries over from session to session."""
 
     key: str
     user_id: UUID | None
@@ -22,10 +23,10 @@ class Chain(NamedTuple):
 
     @classmethod
     def of(cls, key: str, user_id: UUID | None, agent_id: UUID | None, session_id: UUID | None) -> "Chain":
-        return cls(key, user_id, agent_id, None if user_id or agent_id else session_id)
+        return cls(key, user_id, agent_id, None if user_id else session_id)
 
     def memories(self) -> Any:
-        columns = {name: value for name, value in self._asdict().items() if value or name != "session_id"}
+        columns = {name: value for name, value in self._asdict().items() if name != "session_id" or not self.user_id}
         return Memory.objects.filter(**columns)
 
 
@@ -59,12 +60,13 @@ def put_in_order(chain: Chain) -> None:
             Memory.objects.filter(pk=link.pk).update(superseded_at=wanted[0], superseded_by_id=wanted[1])
 
 
-def supersede(old: Memory, new: Memory) -> None:
+def supersede(old: Memory, new: Memory, said_at: datetime | None = None) -> None:
     """By id, on the caller's word. `old` must be locked."""
     if old.pk == new.pk or old.superseded_by_id == new.pk:
         return
     if old.superseded_at:
         raise Conflict("that memory has been superseded already", field="supersedes")
-    if old.occurred_at > new.occurred_at:
-        old, new = new, old
-    Memory.objects.filter(pk=old.pk).update(superseded_at=new.occurred_at, superseded_by_id=new.pk)
+    ended_at = max(new.occurred_at, said_at or new.occurred_at)
+    if old.occurred_at > ended_at:
+        old, new, ended_at = new, old, old.occurred_at
+    Memory.objects.filter(pk=old.pk).update(superseded_at=ended_at, superseded_by_id=new.pk)

@@ -13,7 +13,7 @@ from memory.conf import settings
 from memory.errors import InvalidInput
 from memory.inputs.base import Owners, parse
 from memory.inputs.records import NewDoc, NewMemory, NewMessage
-from memory.transfer import moments
+from memory.transfer import columns, moments
 from memory.transfer.base import Options, Skipped
 from memory.types import Role
 
@@ -32,7 +32,8 @@ class Chat:
 
 def reader_for(record: Any) -> Any:
     keys = set(record) if isinstance(record, dict) else set()
-    if keys & {"mapping", "current_node"} or {"conversation_id", "title"} <= keys:
+    has_text = keys & {"messages", *columns.NAMES["content"].split()}
+    if keys & {"mapping", "current_node"} or ({"conversation_id", "title"} <= keys and not has_text):
         return chatgpt
     if "chat_messages" in keys:
         return claude
@@ -44,12 +45,23 @@ def reader_for(record: Any) -> Any:
 
 
 def read(record: dict[str, Any], options: Options) -> list[Any]:
+    if reader_for(record) is openai:
+        options = options.model_copy(
+            update={name: id for name in ("user", "agent") if (id := _named(record, name, options))}
+        )
     if not options.user:
         raise InvalidInput("a chat belongs to someone; say whom with --user")
     try:
         return list(reader_for(record)(record, options))
     except (AttributeError, KeyError, TypeError) as error:
         raise InvalidInput(f"is not in the shape of that export ({type(error).__name__}: {error})") from None
+
+
+def _named(record: dict[str, Any], field: str, options: Options) -> str | None:
+    value = record.get(columns.fields(record, options).get(field, ""))
+    if isinstance(value, dict | list):
+        raise InvalidInput("must be an id", field=field)
+    return None if value is None else str(value)
 
 
 def chatgpt(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
@@ -150,10 +162,11 @@ def openai(record: dict[str, Any], options: Options) -> Iterator[Any]:
         messages.append(
             {"external_id": digest.hexdigest()[:32], **known, "metadata": rest | (known.get("metadata") or {})}
         )
-        session = session or (message["role"] == "assistant" and digest.hexdigest()[:16])
-    yield _chat(
-        record.get("id") or f"chat-{session or digest.hexdigest()[:16]}", record.get("title"), messages, options
-    )
+        # A system prompt and a greeting are the same in every chat.
+        if not session and message["role"] == "assistant" and any(each["role"] == "user" for each in messages):
+            session = digest.hexdigest()[:16]
+    id = _named(record, "session", options) or record.get("conversation_id") or record.get("id")
+    yield _chat(id or f"chat-{session or digest.hexdigest()[:16]}", record.get("title"), messages, options)
 
 
 def _chat(id: Any, title: Any, messages: list[dict[str, Any]], options: Options) -> Chat | Skipped:

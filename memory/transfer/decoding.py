@@ -20,10 +20,10 @@ MARKS = {
 }
 
 
-def open_text(file: File, encoding: str | None) -> IO[str]:
-    """CRLF and CR read as LF."""
+def open_text(file: File, encoding: str | None, declared: str | None = None) -> IO[str]:
+    """CRLF and CR read as LF. What the file `declared` of itself counts only if it is not Unicode."""
     try:
-        return io.TextIOWrapper(file.open(), encoding or _detect(file))
+        return io.TextIOWrapper(file.open(), encoding or _detect(file, declared))
     except LookupError:
         raise InvalidInput(f"{encoding!r} is not a text encoding", field="encoding") from None
 
@@ -35,7 +35,7 @@ def lines(text: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _detect(file: File) -> str:
+def _detect(file: File, declared: str | None) -> str:
     with file.open() as data:
         block = data.read(BLOCK)
         for mark, name in MARKS.items():
@@ -50,7 +50,9 @@ def _detect(file: File) -> str:
                 block = data.read(BLOCK)
             decoder.decode(b"", final=True)
         except UnicodeDecodeError as error:
-            return _legacy(error, has_utf8)
+            # Pages that say they are Latin-1 or UTF-8 are often Windows-1252.
+            is_trusted = declared and codecs.lookup(declared).name not in ("utf-8", "ascii", "iso8859-1")
+            return str(declared) if is_trusted else _legacy(error, has_utf8)
     return "utf-8"
 
 

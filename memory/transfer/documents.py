@@ -60,12 +60,10 @@ def _html(file: File, options: Options) -> tuple[str, list[str]]:
         from bs4 import BeautifulSoup
         from bs4.dammit import EncodingDetector
 
-    try:
-        _, [markup] = _text(file, options)
-    except InvalidInput:
-        with file.open() as data:
-            declared = EncodingDetector.find_declared_encoding(data.read(4096), is_html=True)
-        _, [markup] = _text(file, options.model_copy(update={"encoding": declared}))
+    with file.open() as data:
+        declared = EncodingDetector.find_declared_encoding(data.read(4096), is_html=True)
+    with open_text(file, options.encoding, declared) as text:
+        markup = text.read()
     page = BeautifulSoup(markup, "html.parser")
     title = page.title.extract().get_text() if page.title else ""
     for tag in page(["script", "style", "template", "noscript"]):
@@ -98,7 +96,12 @@ def _word(file: File, options: Options) -> tuple[str, Iterator[str]]:
         archives.require_sane(data)
         document = Document(data)
     # Every paragraph of the XML, so that tables, text boxes and tracked insertions are read too.
-    runs = (paragraph.iter(qn("w:r")) for paragraph in document.element.body.iter(qn("w:p")))
+    for copy in document.element.body.findall(".//{*}Fallback"):  # Word writes a text box twice
+        copy.getparent().remove(copy)
+    runs = (
+        [run for run in paragraph.iter(qn("w:r")) if next(run.iterancestors(qn("w:p"))) is paragraph]
+        for paragraph in document.element.body.iter(qn("w:p"))
+    )
     return document.core_properties.title or "", filter(str.strip, ("".join(run.text for run in each) for each in runs))
 
 

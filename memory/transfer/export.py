@@ -20,7 +20,20 @@ from django.http import FileResponse
 
 from memory.db import connections, sql
 from memory.errors import Conflict, NotFound
-from memory.models import Agent, Developer, Doc, File, Item, Memory, Participant, Project, Session, Transition, User
+from memory.models import (
+    Agent,
+    Developer,
+    Doc,
+    Entry,
+    File,
+    Item,
+    Memory,
+    Participant,
+    Project,
+    Session,
+    Transition,
+    User,
+)
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services import values
 from memory.transfer import export_format
@@ -130,7 +143,7 @@ def _lines(model: Any, selection: Selection) -> Iterator[str]:
     if selection.user and model in BLANKED:
         is_theirs = "t.user_id IS NOT NULL" if model is Session else "false"
         row += f" || CASE WHEN {is_theirs} THEN '{{}}' ELSE '{json.dumps(BLANKED[model])}' END::jsonb"
-    order = "execution_id, sequence" if model is Transition else model._meta.pk.column
+    order = {Transition: "execution_id, sequence", Entry: "session_id, position"}.get(model, model._meta.pk.column)
     selected = sql.compiled(rows.defer("staged") if model is File else rows)
     sql.rows(f"DECLARE exported NO SCROLL CURSOR FOR SELECT ({row})::text FROM ({selected}) t ORDER BY {order}")
     while fetched := sql.rows(f"FETCH {10 if model in (Doc, Item) else BATCH} FROM exported"):

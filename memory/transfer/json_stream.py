@@ -14,6 +14,13 @@ SPACE = re.compile(r"[\s\ufeff]*")
 WRAPPER = re.compile(
     r'\{(?:\s*"\w+"\s*:\s*(?:"[^"]*"|[\w.]+)\s*,)*?\s*"(?:results|items|memories|data|conversations)"\s*:\s*\['
 )
+OWNER = re.compile(r'"((?:user|agent|session|run|thread)(?:_?id|_?name)?)"\s*:\s*["\d]', re.IGNORECASE)
+
+
+def _refuse_owner(beside_list: str) -> None:
+    """Passing over it would give the records to someone else."""
+    if named := OWNER.search(beside_list):
+        raise InvalidInput(f"{named[1]!r} stands beside the list; move it into each record, or remove it")
 
 
 class Reader:
@@ -29,11 +36,13 @@ class Reader:
             raise InvalidInput("the file is empty")
         wrapper = WRAPPER.match(self.buffer, self.at)
         if wrapper and not re.search(r'"(content|text|memory)"\s*:', wrapper[0]):
+            _refuse_owner(wrapper[0])
             self._advance(wrapper.end() - 1)
             yield from self._array()
             rest = self.buffer[self.at :] + self.text.read(BLOCK)
             if not re.fullmatch(r'(\s*,\s*"\w+"\s*:\s*("[^"]*"|[\w.]+|\[\s*\]|\{[^][]*\}))*\s*\}\s*', rest):
                 raise InvalidInput(f"line {self.line}: more follows the list; put the records in one array")
+            _refuse_owner(rest)
             return
         while first := self._peek():
             if first == "[":

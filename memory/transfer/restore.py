@@ -10,11 +10,11 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from memory.db import connections, sql
 from memory.errors import InvalidInput
-from memory.models import Agent, Developer, Entry, File, Project, Session, Transition, User
+from memory.models import Agent, Developer, Entry, File, Memory, Project, Session, User
 from memory.services import file_storage
 from memory.services.reindex import Progress
 from memory.transfer import base, export_format
@@ -33,12 +33,12 @@ NATURAL_KEYS: dict[Any, tuple[str, ...]] = {
 # Each row's own text, with the changed ids laid over it, so that no number passes through a float.
 INSERT = """
     WITH new AS (
-        SELECT (jsonb_populate_record(NULL::{table}, line::jsonb -> 'row' || changes::jsonb)).*
-        FROM unnest(%s::text[], %s::text[]) lines (line, changes)
+        SELECT line_number, (jsonb_populate_record(NULL::{table}, line::jsonb -> 'row' || changes::jsonb)).*
+        FROM unnest(%s::text[], %s::text[]) WITH ORDINALITY lines (line, changes, line_number)
     ), added AS (
         INSERT INTO {table} ({columns}) SELECT {columns} FROM new
-        WHERE NOT EXISTS (SELECT FROM {table} old WHERE old.{key} = new.{key}) {parents} {order}
-        ON CONFLICT DO NOTHING RETURNING 1
+        WHERE NOT EXISTS (SELECT FROM {table} old WHERE old.{key} = new.{key}) {parents}
+        ORDER BY line_number ON CONFLICT DO NOTHING RETURNING 1
     )
     SELECT (SELECT count(*) FROM added),
            EXISTS (SELECT FROM new JOIN {table} old USING ({key}) WHERE old.developer_id <> new.developer_id)
@@ -56,6 +56,7 @@ def restore(file: base.File, developer_id: UUID | None, options: Options, report
                 for batch in _batches(rows):
                     added += restorer.add(model, batch)
                     advance(len(batch))
+            restorer.finish()
             file_storage.settle_on_commit()
             transaction.set_rollback(options.dry_run, connections.alias())
     except (IntegrityError, DataError, KeyError, ValidationError) as error:
@@ -102,10 +103,13 @@ class _Restorer:
         self.into = developer_id
         self.developers: dict[str, str] = {}
         self.ids: dict[str, str] = {}
+        self.moved_on: set[str] = set()  # sessions whose positions other messages have taken
 
     def add(self, model: Any, batch: list[tuple[str, dict[str, Any]]]) -> int:
         if model is Developer:
             return sum(self._developer(row) for _, row in batch)
+        if model is Entry:
+            self._find_taken_positions([row for _, row in batch])
         changes = [self._changes(model, row) for _, row in batch]
         meta = model._meta
         left_out = {"indexed", "fingerprint"}
@@ -120,12 +124,24 @@ class _Restorer:
             key=meta.pk.column,
             columns=", ".join(f'"{field.column}"' for field in meta.concrete_fields if field.column not in left_out),
             parents=" ".join(parents),
-            order="ORDER BY execution_id, sequence" if model is Transition else "",
         )
         [(added, is_foreign)] = sql.rows(statement, [[line for line, _ in batch], list(map(json.dumps, changes))])
         if is_foreign:
             raise InvalidInput("its records are in this database already, under another developer")
         return added
+
+    def finish(self) -> None:
+        """A successor that was a repeat is not here under its id. What it ended stays ended."""
+        ended = Memory.objects.filter(developer_id__in=self.developers.values(), superseded_by__isnull=False)
+        ended.exclude(Exists(Memory.objects.filter(pk=OuterRef("superseded_by_id")))).update(superseded_by=None)
+
+    def _find_taken_positions(self, rows: list[dict[str, Any]]) -> None:
+        wanted = {(row["session_id"], row["position"]): row[Entry._meta.pk.column] for row in rows}
+        sessions, positions = map(set, zip(*wanted, strict=True))
+        there = Entry.objects.filter(session_id__in=sessions, position__in=positions)
+        for session, position, id in there.values_list("session_id", "position", "pk"):
+            if wanted.get((str(session), position), str(id)) != str(id):
+                self.moved_on.add(str(session))
 
     def _developer(self, row: dict[str, Any]) -> bool:
         if self.into and self.developers:
@@ -153,7 +169,7 @@ class _Restorer:
             )
             if twin := model.objects.filter(**wanted).exclude(pk=row[key]).values_list("pk", flat=True).first():
                 changes[key] = self.ids[row[key]] = str(twin)
-        if model is Entry and "session_id" in changes:
+        if model is Entry and ("session_id" in changes or row["session_id"] in self.moved_on):
             changes["position"] = -1  # after the messages that the session has
         if model is File:
             content = base64.b64decode(row["content"])

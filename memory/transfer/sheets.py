@@ -110,10 +110,13 @@ def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
     start = list(islice(filled, HEADER_WITHIN))
     scores = [columns.recognised(row, options) for _, row in start]
     if not any(scores):
-        raise columns.no_content(sorted([[], *(row for _, row in start)], key=len)[-1])
+        raise columns.no_content(max((row for _, row in start), key=len, default=[]))
     at = next(n for n, score in enumerate(scores) if score)
     if sum(bool(cell.strip()) for cell in start[at][1]) == 1:  # it may be a title, such as "Notes"
         at = scores.index(max(scores))
+    widths = [sum(bool(cell.strip()) for cell in row) for _, row in start]
+    if scores[at] == 1 and 1 < widths[at] <= max(widths[:at], default=0):  # a row of data with "note" in a cell
+        raise columns.no_content(start[widths.index(max(widths[:at]))][1])
     header = [name.strip() for name in start[at][1]]
     if repeated := [name for n, name in enumerate(header) if name and name in header[:n]]:
         raise InvalidInput(f"{start[at][0]}: two columns are named {repeated[0]!r}")
