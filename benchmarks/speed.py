@@ -105,6 +105,15 @@ def search_row(label: str, store, user: str, truth: list[set[int]], **options) -
     return [f"{SIZES[user]:,}", label, *milliseconds(seconds), f"{np.mean(list(map(len, results))):.1f}", float(share)]
 
 
+def widened(name: str, url: str, truth: list[set[int]]) -> list:
+    """With the least `ef_search` that finds 0.95 of the exact top 10, or the greatest there is."""
+    for width in (100, 200, 400, 1000):
+        peer = open_store(name, url + quote(f"-c hnsw.ef_search={width}"))
+        if (row := search_row(f"{name}, ef_search {width}", peer, "huge", truth))[-1] >= 0.95:
+            break
+    return row
+
+
 def searches(ours: Ours, others) -> None:
     queries, rows, users = corpus().questions[:QUERIES], [], ("small0", "large0", "huge")
     cosine = {user: exact_top(user, queries) for user in users}
@@ -114,6 +123,8 @@ def searches(ours: Ours, others) -> None:
     for label, name, url in others:
         peer = open_store(name, url)
         rows += [search_row(label, peer, user, cosine[user]) for user in (users[:2] if "exact" in label else users)]
+        if "shipped" in label:
+            rows.append(widened(name, url, cosine["huge"]))
     rows.sort(key=lambda row: len(row[0]))
     table(["Rows", "Search", "p50 ms", "p95 ms", "Hits", "Share of exact top 10"], rows)
 
@@ -131,9 +142,9 @@ def with_the_real_model(stores) -> None:
 def first_searches(name: str, url: str) -> list:
     """Runs in a new process."""
     store, questions = open_store(name, url), iter(corpus().questions[200:])
-    very_first = timed(store.search, "small0", next(questions))[0]
-    groups = [[very_first]]
-    for users in ([f"small{n}" for n in range(1, 20)], ["large0", "large1", "large2"], ["huge"]):
+    groups = [[timed(store.search, "small0", next(questions))[0]]]
+    small, large = [f"small{n}" for n in range(1, 20)], ["large0", "large1", "large2"]
+    for users in (small, large, ["huge"], small, large):
         groups.append([timed(store.search, user, next(questions))[0] for user in users])
     return [milliseconds(group)[0] for group in groups]
 
@@ -141,7 +152,8 @@ def first_searches(name: str, url: str) -> list:
 def cold(stores) -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
         rows = [[label, *fresh.submit(first_searches, *how).result()] for label, *how in stores]
-    table(["First search, p50 ms", "Of the process, 1,000 rows", "Of a user, 1,000", "10,000", "100,000"], rows)
+    firsts = ["The process's first, 1,000 rows", "A user's first, 1,000", "10,000", "100,000"]
+    table(["In a new process, p50 ms", *firsts, "Their second, 1,000", "10,000"], rows)
 
 
 def after_writes(stores) -> None:

@@ -237,7 +237,7 @@ class ReadOnlyAdmin(TenantAdmin):
         return False
 
     def get_fields(self, request: Any, obj: Any = None) -> Any:
-        hidden = ("embedding", "search_vector", "stamp", "stamped_at")
+        hidden = ("embedding", "search_vector", "packed", "stamp", "stamped_at")
         return [field.name for field in self.opts.concrete_fields if field.name not in hidden]
 
 

@@ -90,6 +90,11 @@ def json(value: Any) -> Jsonb:
     return Jsonb(value, dumps=pydantic_core.to_json)
 
 
+def vector(values: Any) -> str:
+    """SQL for a vector."""
+    return f"'{pydantic_core.to_json(values.tolist()).decode()}'::vector"
+
+
 def compiled(queryset: QuerySet[Any, Any]) -> str:
     """The queryset's SQL with its values bound, to run again without the ORM."""
     return bound(*unbound(queryset))

@@ -1566,6 +1566,17 @@ class Migration(migrations.Migration):
                     models.DateTimeField(db_default=django.db.models.functions.datetime.Now(), editable=False),
                 ),
                 (
+                    "packed",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Func(
+                            output_field=models.BinaryField(),
+                            template="uuid_send(passage_id) || int8send(uuid_hash_extended(passage_id, 0)) || int8send(uuid_hash_extended(coalesce(memory_id, entry_id, doc_id, item_id), 0)) || int8send(uuid_hash_extended(CASE WHEN entry_id IS NULL THEN coalesce(memory_id, entry_id, doc_id, item_id) ELSE session_id END, 0)) || int4send(position) || int4send(chunk) || int4send(cardinality(string_to_array(terms, ' '))) || boolsend(entry_id IS NOT NULL) || boolsend(doc_id IS NOT NULL) || boolsend(strpos(right(text, 120), '?') > 0) || boolsend(superseded_at IS NOT NULL) || boolsend(embedding IS NOT NULL) || timestamptz_send(occurred_at) || timestamptz_send(coalesce(expires_at, 'infinity')) || int8send(stamp) || timestamptz_send(stamped_at)",
+                        ),
+                        output_field=models.BinaryField(),
+                    ),
+                ),
+                (
                     "agent",
                     models.ForeignKey(
                         blank=True,

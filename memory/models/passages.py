@@ -24,6 +24,7 @@ from memory.models.base import (
     unchecked_tenant,
 )
 from memory.search.analysis import ANALYSER_VERSION
+from memory.search.frame import PACKED
 from memory.validation import language
 
 # The foreign key of each kind of source.
@@ -209,6 +210,11 @@ class Passage(Placed):
     # New with every change that search could notice. Cached arrays are checked against these.
     stamp = models.BigIntegerField(db_default=Func(function="memory_stamp"), editable=False)
     stamped_at = models.DateTimeField(db_default=Now(), editable=False)
+    packed = models.GeneratedField(
+        expression=Func(template=PACKED, output_field=models.BinaryField()),
+        output_field=models.BinaryField(),
+        db_persist=True,
+    )
 
     objects: ClassVar[Any] = PassageQuerySet.as_manager()
 

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -13,8 +14,9 @@ from django.db.models import QuerySet
 
 from memory.conf import settings
 from memory.db import sql
+from memory.embedding.base import Vector
 from memory.metrics import CACHE_LOOKUPS
-from memory.search.frame import EPOCH, MICROSECOND, Frame
+from memory.search.frame import EPOCH, MICROSECOND, Floats, Frame
 from memory.search.view import View
 
 IDLE_SECONDS = 900  # bounds how long another process holds the words of someone forgotten
@@ -47,7 +49,7 @@ class Entry:
     census_sql: str
     frame: Frame | None = None
     view: View | None = None
-    too_large: bool = False
+    too_many: float = inf  # rows to fit, as a load has shown
     nbytes: int = 0
     used_at: float = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -65,33 +67,40 @@ class Entry:
         [(count, checksum, now)] = sql.rows(self.census_sql, hot=True)
         return Census(count, checksum, int.from_bytes(now, signed=True))
 
-    def current(self, census: Census, width: int) -> Frame:
-        """The frame as of the census or later."""
-        frame = self.frame
+    def current(self, census: Census, width: int, query: Vector | None) -> tuple[Frame, Floats | None]:
+        """The frame as of the census or later. With a `width`, it has its vectors or comes with the query's cosines.
+
+        Vectors are read on the second search that needs them, so that neither search takes long.
+        """
+        frame, cosines = self.frame, None
+        if frame is not None and query is None and not frame.width:
+            width = 0
         if frame is not None and (frame.width, frame.checksum) == (width, (census.count, census.checksum)):
             CACHE_LOOKUPS.labels("hit").inc()
-            return frame
+            return frame, None
         with self.lock:  # so that concurrent first searches load it once
-            frame = self.frame = self._caught_up(census, width)
-            self.view = None
+            frame = self.frame
+            CACHE_LOOKUPS.labels("update" if frame else "load").inc()
+            if not frame:
+                frame, cosines = Frame.read(self.passages_sql, query if width else None)
+            else:
+                frame = frame if frame.width == width else frame.with_vectors(self.passages_sql, width)
+                frame = self._caught_up(frame, census)
+            self.frame, self.view = frame, None
         _resize(self, frame)
-        return frame
+        return frame, cosines
 
     def live_view(self, frame: Frame, now: int) -> View:
         """The view without filters, which most searches share."""
         view = self.view
         if view is None or view.frame is not frame or view.first_expiry <= now:
-            view = View(frame, (frame.rows["expires_at"] > now) & ~frame.rows["superseded"])
+            view = View(frame, frame.live(now))
             self.view = view if frame is self.frame else None
         return view
 
-    def _caught_up(self, census: Census, width: int) -> Frame:
-        select, frame, wanted = self.passages_sql, self.frame, (census.count, census.checksum)
-        if frame is None or frame.width != width or not len(frame):
-            CACHE_LOOKUPS.labels("load").inc()
-            return Frame(width).updated(select)
-        CACHE_LOOKUPS.labels("update").inc()
-        if frame.checksum != wanted:
+    def _caught_up(self, frame: Frame, census: Census) -> Frame:
+        select, wanted = self.passages_sql, (census.count, census.checksum)
+        if frame and frame.checksum != wanted:
             newest = EPOCH + int(frame.rows["stamped_at"].max()) * MICROSECOND
             frame = frame.updated(f"SELECT * FROM ({select}) scope WHERE stamped_at > '{newest.isoformat()}'")
         if frame.checksum == wanted:
@@ -147,7 +156,7 @@ def trim(budget: int | None = None) -> None:
 def _resize(entry: Entry, frame: Frame | None) -> None:
     global _nbytes
     if frame is not None and frame.nbytes + ENTRY_BYTES > settings().CACHE_BYTES:
-        entry.frame, entry.view, entry.too_large, frame = None, None, True, None
+        entry.frame, entry.view, entry.too_many, frame = None, None, len(frame), None
     with _lock:
         if replaced := _entries.pop(entry.corpus, None):
             _nbytes -= replaced.nbytes

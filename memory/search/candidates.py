@@ -3,11 +3,9 @@
 `passages` is the SQL of a queryset, with its values bound.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
-
-import numpy as np
 
 from memory.db import sql
 from memory.embedding.base import Vector
@@ -26,8 +24,8 @@ def nearest_sql(passages: str, vector: Vector, limit: int, hnsw: bool) -> str:
     # The index serves only this shape: its own cast, the raw distance, ascending, with a limit.
     cast = f"::halfvec({len(vector)})" if hnsw else ""
     return f"""
-        {_with_query(vector)} {SCORED} FROM ({passages}) scope WHERE embedding IS NOT NULL
-        ORDER BY embedding{cast} <=> (TABLE query){cast} LIMIT {limit}
+        {_with_query(vector)} ({SCORED} FROM ({passages}) scope WHERE embedding IS NOT NULL
+        ORDER BY embedding{cast} <=> (TABLE query){cast} LIMIT {limit})
     """
 
 
@@ -41,17 +39,19 @@ def scan_settings(limit: int) -> dict[str, str]:
     }
 
 
-def nearest(passages: str, vector: Vector, limit: int, hnsw: bool) -> list[Scored]:
+def nearest(passages: str, vector: Vector, limit: int, hnsw: bool, also: Sequence[UUID] = ()) -> list[Scored]:
+    """And, in the same trip, the embedded passages that `also` names."""
+    others = f" UNION ALL {_scored_sql(also)}" if also else ""
     if hnsw:
-        found = sql.rows_with(scan_settings(limit), nearest_sql(passages, vector, limit, hnsw=True))
-        if len(found) == limit:
+        found = sql.rows_with(scan_settings(limit), nearest_sql(passages, vector, limit, hnsw=True) + others)
+        if len(found) == limit + len(also):
             return found
     # Even an iterative scan gives up at some point; only an exact one can tell that there are no more.
-    return sql.rows(nearest_sql(passages, vector, limit, hnsw=False))
+    return sql.rows(nearest_sql(passages, vector, limit, hnsw=False) + others)
 
 
 def scored(ids: list[UUID], vector: Vector) -> list[Scored]:
-    return sql.rows(f"{_with_query(vector)} {SCORED} FROM ({by_id(ids)}) listed WHERE embedding IS NOT NULL")
+    return sql.rows(f"{_with_query(vector)} {_scored_sql(ids)}")
 
 
 def distances(passages: str, vector: Vector, metric: str) -> list[Any]:
@@ -98,6 +98,9 @@ def by_id(ids: Iterable[UUID]) -> str:
     return f"SELECT * FROM memory_passage WHERE passage_id = ANY('{{{','.join(id.hex for id in ids)}}}'::uuid[])"
 
 
-def _with_query(vector: Any) -> str:
-    digits = ",".join(map("{:.7g}".format, np.asarray(vector).tolist()))
-    return f"WITH query AS (SELECT '[{digits}]'::vector)"
+def _scored_sql(ids: Iterable[UUID]) -> str:
+    return f"{SCORED} FROM ({by_id(ids)}) listed WHERE embedding IS NOT NULL"
+
+
+def _with_query(vector: Vector) -> str:
+    return f"WITH query AS (SELECT {sql.vector(vector)})"

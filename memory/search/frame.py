@@ -1,8 +1,8 @@
 """A set of passages as arrays. A frame never changes, so threads share it without a lock."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import count
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.db import sql
+from memory.embedding.base import Vector
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
@@ -30,44 +31,49 @@ def hashed(column: str) -> str:
     return f"uuid_hash_extended({column}, 0)"
 
 
-# Sent as one binary record a row, which NumPy reads in a single step.
+# Each passage stores these as one binary record, which NumPy reads in a single step.
 COLUMNS = {
-    "id": ("passage_id", "V16"),
-    "key": (hashed("passage_id"), "i8"),
-    "source": (hashed(SOURCE), "i8"),
-    "group": (hashed(f"CASE WHEN entry_id IS NULL THEN {SOURCE} ELSE session_id END"), "i8"),
-    "position": ("position", "i4"),
-    "chunk": ("chunk", "i4"),
-    "is_message": ("entry_id IS NOT NULL", "?"),
-    "is_doc": ("doc_id IS NOT NULL", "?"),
-    "asks": ("strpos(right(text, 120), '?') > 0", "?"),
-    "superseded": ("superseded_at IS NOT NULL", "?"),
-    "embedded": ("embedding IS NOT NULL", "?"),
-    "occurred_at": ("occurred_at", "i8"),
-    "expires_at": ("coalesce(expires_at, 'infinity')", "i8"),
-    "stamp": ("stamp", "i8"),
-    "stamped_at": ("stamped_at", "i8"),
+    "id": ("uuid_send(passage_id)", "V16"),
+    "key": (f"int8send({hashed('passage_id')})", "i8"),
+    "source": (f"int8send({hashed(SOURCE)})", "i8"),
+    "group": (f"int8send({hashed(f'CASE WHEN entry_id IS NULL THEN {SOURCE} ELSE session_id END')})", "i8"),
+    "position": ("int4send(position)", "i4"),
+    "chunk": ("int4send(chunk)", "i4"),
+    "length": ("int4send(cardinality(string_to_array(terms, ' ')))", "i4"),
+    "is_message": ("boolsend(entry_id IS NOT NULL)", "?"),
+    "is_doc": ("boolsend(doc_id IS NOT NULL)", "?"),
+    "asks": ("boolsend(strpos(right(text, 120), '?') > 0)", "?"),
+    "superseded": ("boolsend(superseded_at IS NOT NULL)", "?"),
+    "embedded": ("boolsend(embedding IS NOT NULL)", "?"),
+    "occurred_at": ("timestamptz_send(occurred_at)", "i8"),
+    "expires_at": ("timestamptz_send(coalesce(expires_at, 'infinity'))", "i8"),
+    "stamp": ("int8send(stamp)", "i8"),
+    "stamped_at": ("timestamptz_send(stamped_at)", "i8"),
 }
-PACKED = f"record_send(ROW({', '.join(expression for expression, _ in COLUMNS.values())}))"
-WIRE = np.dtype(
-    [("count", "V4")]
-    + [part for name, (_, kind) in COLUMNS.items() for part in ((f"{name} header", "V8"), (name, f">{kind}"))]
-)
-ROW = np.dtype([(name, kind) for name, (_, kind) in COLUMNS.items()] + [("speaker", "i4"), ("length", "i4")])
+PACKED = " || ".join(expression for expression, _ in COLUMNS.values())
+WIRE = np.dtype([(name, f">{kind}") for name, (_, kind) in COLUMNS.items()])
+READ = """
+    SELECT string_agg(packed, ''), array_agg(speaker), array_agg(language), string_agg(nullif(terms, ''), ' '),
+           array_agg({extra})
+    FROM ({select}) passages
+"""
+NO_ROWS = {name: np.empty(0, kind) for name, (_, kind) in COLUMNS.items()} | {"speaker": np.empty(0, np.int32)}
+NO_VECTORS = np.empty((0, 0), np.float32)
 
 
 def micros(moment: datetime) -> int:
     return (moment - EPOCH) // MICROSECOND
 
 
-def unpack_vectors(packed: Sequence[bytes | None], width: int, after: Floats | None = None) -> Floats:
+def unpack_vectors(packed: Sequence[bytes | None], width: int, after: Floats = NO_VECTORS) -> Floats:
     """Unit vectors from pgvector's wire format, following those of `after`; zeros where there is none."""
-    start = 0 if after is None else len(after)
-    vectors = np.empty((start + len(packed), width), np.float32)
-    if start:
-        vectors[:start] = after
-    blank = bytes(4 * (width + 1))
-    for at in range(0, len(packed) if width else 0, BLOCK):  # in blocks, since fresh memory costs more than the work
+    start, end = len(after), len(after) + len(packed)
+    room: Any = after.base  # the spare rows behind `after`, which no frame shows
+    if room is None or len(room) < end:
+        room = np.empty((end + end // 16, width), np.float32)
+        room[:start] = after.reshape(start, width)
+    vectors, blank = room[:end], bytes(4 * (width + 1))
+    for at in range(0, len(packed), BLOCK):  # in blocks, since fresh memory costs more than the work
         joined = b"".join([vector or blank for vector in packed[at : at + BLOCK]])
         block = vectors[start + at : start + at + BLOCK]
         block[:] = np.frombuffer(joined, ">f4").reshape(-1, width + 1)[:, 1:]
@@ -77,49 +83,70 @@ def unpack_vectors(packed: Sequence[bytes | None], width: int, after: Floats | N
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    width: int  # of the vectors held; 0 where they stay in the database
-    rows: NDArray[np.void] = field(default_factory=lambda: np.empty(0, ROW))
-    vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    width: int = 0  # of the vectors held; 0 where they stay in the database
+    rows: dict[str, Any] = field(default_factory=NO_ROWS.copy)  # an array for each column
+    vectors: Floats = field(default_factory=NO_VECTORS.copy)
     terms: Ints = field(default_factory=lambda: np.empty(0, np.int32))  # each row's, one after another
     vocabulary: dict[str, int] = field(default_factory=dict)
     speakers: dict[str, int] = field(default_factory=dict)
     languages: frozenset[str] = frozenset()
 
+    @classmethod
+    def read(cls, select: str, query: Vector | None) -> tuple[Self, Floats | None]:
+        """Without vectors, which take longest to send, but with each row's cosine to the query."""
+        if query is None:
+            return cls().updated(select), None
+        frame, distances = cls()._with_rows(select, f"embedding <=> {sql.vector(query)}")
+        return frame, 1 - np.array(distances, np.float32)
+
     def updated(self, select: str) -> Self:
-        """With the passages that the query selects added, in place of their earlier versions."""
-        vector = "vector_send(embedding)" if self.width else "NULL::bytea"
-        fetched = sql.rows(f"SELECT {PACKED}, speaker, language, terms, {vector} FROM ({select}) passages")
-        if not fetched:
-            return self
-        packed, speaker_names, languages, texts, vectors = zip(*fetched, strict=True)
-        wire = np.frombuffer(b"".join(packed), WIRE)
-        rows = np.empty(len(wire), ROW)
-        for name in COLUMNS:
-            rows[name] = wire[name]
-        rows["length"] = [text.count(" ") + 1 if text else 0 for text in texts]
-        rows["speaker"], speakers = _numbered(speaker_names, self.speakers)
-        terms, vocabulary = _numbered(" ".join(filter(None, texts)).split(" ") if any(texts) else [], self.vocabulary)
-        old = self.keeping(~np.isin(self.rows["key"], rows["key"]))
-        unpacked = unpack_vectors(vectors, self.width, old.vectors)
-        rows, terms = np.concatenate([old.rows, rows]), np.concatenate([old.terms, terms])
-        return type(self)(self.width, rows, unpacked, terms, vocabulary, speakers, self.languages.union(languages))
+        """With the passages that the query selects, in place of their earlier versions. Only once for a frame."""
+        frame, packed = self._with_rows(select, "vector_send(embedding)" if self.width else "NULL::bytea")
+        return replace(frame, vectors=unpack_vectors(packed, self.width, frame.vectors)) if self.width else frame
+
+    def with_vectors(self, select: str, width: int) -> Self:
+        """Less the rows that have changed since they were read."""
+        if not width:
+            return replace(self, width=0, vectors=NO_VECTORS)
+        packed = dict(sql.rows(f"SELECT stamp, vector_send(embedding) FROM ({select}) passages"))
+        frame = self.keeping(np.isin(self.rows["stamp"], list(packed)))
+        vectors = unpack_vectors([packed[stamp] for stamp in frame.rows["stamp"].tolist()], width)
+        return replace(frame, width=width, vectors=vectors)
+
+    def live(self, now: int) -> Mask:
+        return (self.rows["expires_at"] > now) & ~self.rows["superseded"]
 
     def keeping(self, mask: Mask) -> Self:
         if mask.all():
             return self
-        terms = self.terms[np.repeat(mask, self.rows["length"])]
-        return type(self)(
-            self.width,
-            self.rows[mask],
-            self.vectors[mask],
-            terms,
-            self.vocabulary,
-            self.speakers,
-            self.languages,
+        return replace(
+            self,
+            rows={name: column[mask] for name, column in self.rows.items()},
+            vectors=self.vectors.compress(mask, axis=0) if self.width else NO_VECTORS,
+            terms=self.terms[np.repeat(mask, self.rows["length"])],
         )
 
+    def _with_rows(self, select: str, extra: str) -> tuple[Self, Sequence[Any]]:
+        """Also the extra column of the rows that were added, whose vectors the frame still lacks."""
+        [(packed, speaker_names, languages, texts, extras)] = sql.rows(READ.format(select=select, extra=extra))
+        if not packed:
+            return self, ()
+        wire = np.frombuffer(packed, WIRE)
+        new = {name: wire[name] for name in COLUMNS}
+        new["speaker"], speakers = _numbered(speaker_names, self.speakers)
+        terms, vocabulary = _numbered(texts.split(" ") if texts else [], self.vocabulary)
+        old = self.keeping(~np.isin(self.rows["key"], new["key"])) if len(self) else self
+        return replace(
+            old,
+            rows={name: np.concatenate([column, new[name]], dtype=column.dtype) for name, column in old.rows.items()},
+            terms=np.concatenate([old.terms, terms]),
+            vocabulary=vocabulary,
+            speakers=speakers,
+            languages=self.languages.union(languages),
+        ), extras
+
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.rows["key"])
 
     @cached_property
     def checksum(self) -> tuple[int, int]:
@@ -132,9 +159,12 @@ class Frame:
     @cached_property
     def nbytes(self) -> int:
         """With room for what a view derives from it."""
-        return self.vectors.nbytes + 2 * self.rows.nbytes + 4 * self.terms.nbytes + 250 * len(self.vocabulary) + 4096
+        rows = 2 * len(self) * WIRE.itemsize
+        return self.vectors.nbytes * 17 // 16 + rows + 4 * self.terms.nbytes + 250 * len(self.vocabulary) + 4096
 
 
-def _numbered(names: Iterable[str], known: dict[str, int]) -> tuple[Ints, dict[str, int]]:
+def _numbered(names: Sequence[str], known: dict[str, int]) -> tuple[Ints, dict[str, int]]:
     numbers = defaultdict(count(len(known)).__next__, known)
-    return np.fromiter(map(numbers.__getitem__, names), np.int32), dict(numbers)
+    numbered = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
+    numbers.default_factory = None
+    return numbered, numbers

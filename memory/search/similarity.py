@@ -13,6 +13,8 @@ FEW = 2000  # rows that a filter may leave for PostgreSQL to score one by one
 
 
 def measure(source: Source, view: View, vector: Vector, depth: int, bm25: Floats | None) -> Similarities:
+    if view.cosines is not None:
+        return Similarities(view.cosines)
     unit = vector / np.linalg.norm(vector)
     if view.frame.width:
         # Not `@`, whose BLAS threads go on spinning and take the core that PostgreSQL needs next.
@@ -23,10 +25,10 @@ def measure(source: Source, view: View, vector: Vector, depth: int, bm25: Floats
     if len(view) <= max(FEW, depth):
         _fill(view, values, candidates.scored(view.passage_ids(np.arange(len(view))), unit))
         return Similarities(values)
-    _fill(view, values, candidates.nearest(source.allowed, unit, depth, source.has_hnsw))
+    by_words = [] if bm25 is None else selection.best(view, bm25, (bm25 > 0) & view["embedded"], depth)
+    _fill(view, values, candidates.nearest(source.allowed, unit, depth, source.has_hnsw, view.passage_ids(by_words)))
     if bm25 is None:
         return Similarities(values)
-    complete(view, values, unit, selection.best(view, bm25, bm25 > 0, depth))
     sample = view.derived(_sample, source.width)
     return Similarities(values, np.vecdot(sample, unit))
 

@@ -37,20 +37,20 @@ class Source:
         exact_rows, share = settings().EXACT_SEARCH_ROWS, settings().CACHE_BYTES // 2
         if not self.cached:
             [(count,)] = sql.rows(f"SELECT count(*) FROM ({self.allowed} LIMIT {exact_rows + 1}) scope")
-            return self._whole(self.allowed) if count <= exact_rows else self._pool(query, vector, depth)
+            return _whole(self.allowed, vector) if count <= exact_rows else self._pool(query, vector, depth)
         entry = cache.entry_for(self.corpus)
         census = entry.census()
         if not census.count:
             entry.forget()
             return None
         small = census.count <= exact_rows
-        if not small and (entry.too_large or census.count * ROW_BYTES > share):
-            return self._pool(query, vector, depth)
+        if census.count >= entry.too_many or (not small and census.count * ROW_BYTES > share):
+            return _whole(self.allowed, vector) if small else self._pool(query, vector, depth)
         exact = small or (not self.has_hnsw and census.count * (ROW_BYTES + 4 * self.width) <= share)
-        frame = entry.current(census, self.width if exact else 0)
-        if self.narrowed is None:
-            return entry.live_view(frame, census.now)
-        return View(frame, np.isin(frame.rows["source"], _handles(self.narrowed)))
+        frame, cosines = entry.current(census, self.width if exact else 0, vector)
+        if self.narrowed is not None:
+            return View(frame, np.isin(frame.rows["source"], _handles(self.narrowed)), cosines)
+        return entry.live_view(frame, census.now) if cosines is None else View(frame, frame.live(census.now), cosines)
 
     @cached_property
     def allowed(self) -> str:
@@ -60,23 +60,24 @@ class Source:
         of_records = (Q(**{f"{field}__in": records.values("pk")}) for field, records in self.narrowed.items())
         return sql.compiled(self.corpus.passages().filter(reduce(or_, of_records)))
 
-    def _whole(self, passages: str) -> View:
-        frame = Frame(self.width).updated(passages)
-        return View(frame, np.ones(len(frame), bool))
-
     def _pool(self, query: str, vector: Vector | None, depth: int) -> View:
         """Too large even for its words to be held: score each arm's best, among a sample of the rest."""
         size = max(POOL, depth)
         one_each = f"SELECT * FROM ({self.allowed}) every WHERE chunk = 0"  # or one long doc could fill the pool
         if not query.strip():
-            return self._whole(candidates.by_id(candidates.newest(one_each, size)))
+            return _whole(candidates.by_id(candidates.newest(one_each, size)), vector)
         ids = candidates.some(self.allowed, size) + candidates.some(one_each, depth)
         sampled = sql.rows(f"SELECT DISTINCT language FROM ({candidates.by_id(ids)}) sample")
         words = Question.parse(query, {self.language, *(name for (name,) in sampled)}).words
         ids += candidates.with_terms(self.allowed, {term for word in words for term in word.terms}, size)
         if vector is not None:
             ids += [UUID(bytes=id) for id, _, _ in candidates.nearest(self.allowed, vector, depth, self.has_hnsw)]
-        return self._whole(candidates.by_id(ids))
+        return _whole(candidates.by_id(ids), vector)
+
+
+def _whole(passages: str, vector: Vector | None) -> View:
+    frame, cosines = Frame.read(passages, vector)
+    return View(frame, np.ones(len(frame), bool), cosines)
 
 
 def _handles(narrowed: dict[str, QuerySet[Any]]) -> Ints:

@@ -14,11 +14,13 @@ NO_POSTINGS = (np.empty(0, np.intp), np.empty(0, np.float32))
 
 
 class View:
-    def __init__(self, frame: Frame, mask: Mask) -> None:
+    def __init__(self, frame: Frame, mask: Mask, cosines: Floats | None = None) -> None:
+        """With the cosines of the frame's rows, it serves that one query."""
         rows = np.flatnonzero(mask)
         order = np.lexsort([frame.rows[name][rows] for name in ("chunk", "position", "group")])
         self.frame = frame
         self.rows = rows[order]
+        self.cosines = None if cosines is None else cosines[self.rows]
         self._columns: dict[str, Any] = {}
         self._derived: dict[Any, Any] = {}
         self._postings: dict[int, tuple[Ints, Floats]] = {}
