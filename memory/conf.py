@@ -75,6 +75,7 @@ class Settings(BaseModel):
     MAX_QUERY_CHARS: PositiveInt = 20_000
     MAX_LIMIT: PositiveInt = 1000
     MAX_REQUEST_BYTES: PositiveInt = 80 * MB
+    MAX_REQUEST_VALUES: PositiveInt = 1_000_000
 
     def default_ttl(self, kind: Any) -> timedelta | None:
         return self.DEFAULT_TTL.get(kind) if isinstance(self.DEFAULT_TTL, dict) else self.DEFAULT_TTL

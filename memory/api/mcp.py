@@ -22,8 +22,8 @@ class McpViewSet(Endpoints):
             from memory.adapters import mcp, mcp_http
         except ImportError as error:
             raise NotSupported(str(error)) from error
-        wire.require_size(self.request)
+        body = wire.body(self.request._request)
         store = MemoryStore(self.developer_id, connections.alias(), "mcp")
         fixed = mcp.Connection(store, query.user, query.agent, self.key.read_only, may_edit_agent=not self.key.user_id)
         connections.release()  # the tools run on the executor
-        return mcp_http.respond(self.request._request, self.request._request.read(), fixed)
+        return mcp_http.respond(self.request._request, body, fixed)

@@ -1,6 +1,8 @@
 """JSON in and JSON out, whatever the host's DRF defaults are."""
 
 import json
+import re
+from itertools import islice
 from typing import Any, get_origin
 from urllib.parse import unquote
 
@@ -12,12 +14,15 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import remove_query_param, replace_query_param
 
 from memory import validation
+from memory.conf import settings
 from memory.errors import InvalidInput, LimitExceeded
 from memory.inputs.base import Input
 from memory.types import Page
 
 JULEP_FILTER = "metadata_filter."
 IGNORED_PARAMETERS = {"connection_pool"}  # Julep's SDK sends it by mistake
+# Punctuation, and then a string, the start of a list or an object, a number or word, or the end.
+JSON_VALUE = re.compile(r"""[\s,:\]}]*+(?:("(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s,:"\[\]{}]++)|$)""")
 
 
 class TooLarge(LimitExceeded):
@@ -30,6 +35,17 @@ def require_size(request: Any) -> None:
         validation.within(int(length) if length.isdecimal() else 0, "MAX_REQUEST_BYTES", "bytes", "body")
     except LimitExceeded as error:
         raise TooLarge(error.reason, field="body") from None
+
+
+def body(request: Any) -> bytes:
+    """Values are counted before they are built, since `[],` takes 3 bytes to send and 64 to hold."""
+    require_size(request)
+    data, most = request.read(), settings().MAX_REQUEST_VALUES
+    if len(data) > most:
+        values = JSON_VALUE.finditer(data.decode(json.detect_encoding(data), "replace"))
+        if any(value.lastindex for value in islice(values, most, None)):
+            raise TooLarge(f"has over {most:,} JSON keys and values (MAX_REQUEST_VALUES)", field="body")
+    return data
 
 
 def loads(text: str | bytes, field: str) -> Any:
@@ -45,8 +61,7 @@ class Parser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
-        require_size(stream)
-        return loads(stream.read(), "body")
+        return loads(body(stream), "body")
 
 
 class Renderer(BaseRenderer):

@@ -7,20 +7,21 @@ from semantic_text_splitter import TextSplitter
 from memory.tokens import estimate
 
 OVERLAP = 0.15
-WINDOW = 100_000  # characters split at once, which keeps the cost of a huge text linear
+WINDOW = 16  # chunks split at once; on a text without breaks, the splitter's cost is quadratic
 
 
 def chunks(text: str, tokens: int) -> list[str]:
     """Split at paragraphs, then lines, sentences and words. No piece is blank."""
-    if estimate(text) <= tokens:
+    if (size := estimate(text)) <= tokens:
         return [text] if text.strip() else []
-    return [piece for window in _windows(text) for piece in _split(window.strip(), tokens) if piece]
+    windows = _windows(text, WINDOW * tokens * len(text) // size)
+    return [piece for window in windows for piece in _split(window.strip(), tokens) if piece]
 
 
-def _windows(text: str) -> Iterator[str]:
+def _windows(text: str, width: int) -> Iterator[str]:
     start = 0
-    while len(text) - start > WINDOW:
-        earliest, latest = start + WINDOW // 2, start + WINDOW
+    while len(text) - start > width:
+        earliest, latest = start + width // 2, start + width
         breaks = (text.rfind(separator, earliest, latest) for separator in ("\n\n", "\n", " "))
         end = next((found for found in breaks if found > 0), latest)
         yield text[start:end]
