@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from django.apps import apps
 from django.db import DatabaseError, IntegrityError, transaction
@@ -119,3 +121,8 @@ class TestHybridSearch:
             Memory.objects.hybrid_search("x")
         with pytest.raises(memory.InvalidInput, match=r"limt: unknown field .did you mean 'limit'"):
             Memory.objects.hybrid_search("x", limt=3)
+
+
+def test_hybrid_search_has_an_async_twin(store):
+    store.remember("prefers tea", user="ana")
+    assert contents(asyncio.run(Memory.objects.all().ahybrid_search("tea", limit=1))) == ["prefers tea"]

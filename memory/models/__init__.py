@@ -5,11 +5,12 @@ from memory.models.entries import Entry, Relation
 from memory.models.executions import Execution, Transition
 from memory.models.extraction import Job, Source
 from memory.models.files import DiscardedFile, File
+from memory.models.indexes import SearchIndex
 from memory.models.items import Item
 from memory.models.links import Link
 from memory.models.memories import Memory, MemoryVersion
 from memory.models.owners import Agent, Participant, Project, Session, User
-from memory.models.passages import Passage, SearchIndex, Tally
+from memory.models.passages import Passage, Tally
 from memory.models.tasks import Step, Task, TaskVersion, Tool, Workflow
 from memory.models.tenants import ApiKey, Developer, StaffLimit
 from memory.models.traffic import Counter, Receipt

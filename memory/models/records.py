@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 from django.dispatch import Signal
 
 from memory.conf import settings
+from memory.db import executor
 from memory.db.constraints import Trigger
 from memory.db.fields import GinIndex, LanguageField, MetadataField, SetByTrigger
 from memory.inputs.base import parse
@@ -131,6 +132,9 @@ class RecordQuerySet(SearchableQuerySet[R]):
     def hybrid_search(self, query: str, **options: Any) -> Hits[R]:
         """The best of these rows, each with `score`, `similarity`, `passage` and `explain`."""
         return search_queryset(self, parse(Ranking, {"query": query, **options}))
+
+    async def ahybrid_search(self, query: str, **options: Any) -> Hits[R]:
+        return await executor.run_async(lambda: self.hybrid_search(query, **options))
 
 
 class OwnedRecord(Searchable):

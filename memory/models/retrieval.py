@@ -15,7 +15,8 @@ from memory.embedding.base import Vector
 from memory.errors import EmbeddingError, InvalidInput
 from memory.inputs.reading import Ranking
 from memory.metrics import DEGRADED_SEARCHES
-from memory.models.passages import SOURCES, Passage, SearchIndex, Tally
+from memory.models.indexes import SearchIndex
+from memory.models.passages import SOURCES, Passage, Tally
 from memory.models.scope import Scope
 from memory.search import engine
 from memory.search.cache import Corpus

@@ -1,0 +1,53 @@
+"""Stores a row of every model as this version does, for later versions to open: `python -m tests.freeze`."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import tempfile
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+import memory
+from memory.conf import APP_NAME
+from memory.standalone.postgres import LocalServer
+
+RELEASES = Path(__file__).with_name("releases")
+MADE_UP_KEY = "not a secret"  # stands for Django's secret key and for an API key
+
+
+def program(name):
+    server = LocalServer(RELEASES)
+    server.install()
+    return server.bin_dir / name
+
+
+def fill(store):
+    from memory.models import ApiKey, Memory
+    from tests.world import populate
+
+    populate(store)
+    Memory.objects.exclude(expires_at=None).update(expires_at=datetime(2999, 1, 1, tzinfo=UTC))
+    ApiKey.objects.create(prefix="made up", digest=ApiKey.digest_of(MADE_UP_KEY))
+
+
+def main():
+    release = RELEASES / metadata.version(APP_NAME)
+    release.mkdir()  # fails if it is there: what a release stored never changes
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(DATABASE_URL="", MEMORY_DATA_DIR=folder, DJANGO_SECRET_KEY=MADE_UP_KEY)
+        os.environ.update(MEMORY_EMBEDDER="memory.testing.FakeEmbedder")
+        server = LocalServer(Path(folder))
+        try:
+            fill(store := memory.connect())
+            memory.export_data(store, release / "export.jsonl")
+            dump = subprocess.check_output([program("pg_dump"), "--no-owner", server.url])
+        finally:
+            server.stop()
+        (release / "database.sql.gz").write_bytes(gzip.compress(dump))
+        shutil.copytree(Path(folder, "files"), release / "files")
+
+
+if __name__ == "__main__":
+    main()
