@@ -136,7 +136,7 @@ class _Restorer:
         ended.exclude(Exists(Memory.objects.filter(pk=OuterRef("superseded_by_id")))).update(superseded_by=None)
 
     def _find_taken_positions(self, rows: list[dict[str, Any]]) -> None:
-        wanted = {(row["session_id"], row["position"]): row[Entry._meta.pk.column] for row in rows}
+        wanted = {(row["session_id"], row["position"]): row["entry_id"] for row in rows}
         sessions, positions = map(set, zip(*wanted, strict=True))
         there = Entry.objects.filter(session_id__in=sessions, position__in=positions)
         for session, position, id in there.values_list("session_id", "position", "pk"):

@@ -110,7 +110,8 @@ def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
     start = list(islice(filled, HEADER_WITHIN))
     scores = [columns.recognised(row, options) for _, row in start]
     if not any(scores):
-        raise columns.no_content(max((row for _, row in start), key=len, default=[]))
+        widest: list[str] = max((row for _, row in start), key=len, default=[])
+        raise columns.no_content(widest)
     at = next(n for n, score in enumerate(scores) if score)
     if sum(bool(cell.strip()) for cell in start[at][1]) == 1:  # it may be a title, such as "Notes"
         at = scores.index(max(scores))
