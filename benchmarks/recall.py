@@ -13,6 +13,7 @@ from benchmarks import datasets, lookalikes
 from benchmarks.harness import own_store, table
 
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "inference", 4: "single-hop"}
+SIGNALS = ("neighbours", "question", "whole", "session", "speaker", "date", "when", "novelty", "identifier", "typo")
 
 
 def load_locomo(store, folder: Path) -> list[datasets.Conversation]:
@@ -137,7 +138,7 @@ def ablated(measure) -> list[list]:
     from memory.search import weights
 
     rows = [["(nothing)", *measure()]]
-    for name in weights.SIGNALS:
+    for name in SIGNALS:
         with mock.patch.object(weights, "WEIGHTS", replace(weights.WEIGHTS, **{name: 0})):
             if (figures := measure()) != rows[0][1:]:
                 rows.append([name, *figures])

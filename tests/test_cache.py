@@ -129,3 +129,13 @@ def test_the_cache_keeps_to_its_cap(store, configure):
     for user in [*(f"user {n}" for n in range(10)), "large"]:
         assert len(store.search("note", user=user, limit=20)) == 20
         assert 0 < cache.size() <= 100_000
+
+
+def test_the_words_and_language_of_a_deleted_row_go_with_it(store):
+    store.remember("the film ended", user="ana")
+    gone = store.add_messages([{"content": "Es war teuer", "name": "Zoe", "language": "german"}], user="ana")[0]
+    store.search("film", user="ana")
+    store.delete(gone.id)
+    assert store.search("war ended", user="ana", mode="text", all_words=True) == []
+    [entry] = cache._entries.values()
+    assert (list(entry.frame.vocabulary), list(entry.frame.speakers)) == (["film", "end"], [""])

@@ -141,3 +141,10 @@ def test_one_agents_fact_does_not_end_what_all_agents_know(store, llm):
     upkeep.extract()
     assert Memory.objects.count() == 2
     assert contents(store.list(user="ana", agent="support")) == ["Ana lives in Porto"]
+
+
+def test_a_correction_takes_the_key_of_the_fact_that_it_corrects(store, distil):
+    store.remember("Deliveries come on Monday", user="ana", key="day", occurred_at="2022-01-01")
+    distil("deliveries moved to Thursday", [{"text": "Deliveries come on Thursday", "sources": [0], "supersedes": 0}])
+    store.remember("Deliveries come on Friday", user="ana", key="day")
+    assert facts(store) == ["Deliveries come on Friday"]

@@ -409,3 +409,13 @@ def test_a_text_box_is_read_once(load):
     )
     load("a.docx", saved(document.save), user="ana")
     assert Doc.objects.get().content == "Plain\n\nBoxed"
+
+
+def test_a_tsv_with_no_quoting_keeps_its_quotes(load):
+    load("a.tsv", 'content\tuser\n"Dune" is her favourite\tana\n"Emma"\tana\n')
+    assert sorted(contents(Memory.objects.all())) == ['"Dune" is her favourite', '"Emma"']
+
+
+def test_a_page_keeps_its_indented_code_and_takes_no_icons_title(load):
+    load("guide.html", "<svg><title>icon</title></svg><p>Run  it:</p><pre>if x:\n    go()</pre>", user="ana")
+    assert Doc.objects.values_list("title", "content").get() == ("guide", "Run it:\n\nif x:\n    go()")

@@ -126,3 +126,8 @@ class TestHybridSearch:
 def test_hybrid_search_has_an_async_twin(store):
     store.remember("prefers tea", user="ana")
     assert contents(asyncio.run(Memory.objects.all().ahybrid_search("tea", limit=1))) == ["prefers tea"]
+
+
+def test_hybrid_search_after_values_says_why_not():
+    with pytest.raises(memory.InvalidInput, match="cannot follow values"):
+        Memory.objects.values("content").hybrid_search("tea")

@@ -121,3 +121,16 @@ def test_large_scopes(store, configure):
         store.search("w1", user="ana")
         assert sql("SHOW enable_sort") == [("on",)]
     hnsw.drop(index.pk)
+
+
+@pytest.mark.parametrize("budget", [10**9, 10**6])
+def test_a_long_doc_does_not_crowd_out_the_other_nearest(store, configure, budget):
+    store.add_doc("Policy", [f"refund policy p{n}" for n in range(300)], user="ana")
+    store.remember_many([{"content": f"refund policy of shop s{n}", "user": "ana"} for n in range(16)])
+    fill(store, 2000)
+    configure(EXACT_SEARCH_ROWS=100, CACHE_BYTES=budget)
+    command("memory_reindex")
+    index = retrieval.live_index(DEFAULT_DEVELOPER, fresh=True)
+    found = store.search("refund policy", user="ana", mode="vector", min_similarity=0.4)
+    hnsw.drop(index.pk)
+    assert len(found) == 10

@@ -256,3 +256,17 @@ def test_metrics(api, store):
         "cache_lookups",
     ):
         assert f"memory_{name}" in text
+
+
+@pytest.mark.parametrize("id", ["notes/1", "batch", ".."])
+def test_an_id_that_no_url_reaches_is_refused(api, id):
+    assert "no URL could reach" in error(api.post("/memories/batch", json={"items": [{**ANA, "id": id}]}), 400)
+
+
+def test_a_user_is_reached_by_id_and_else_by_name(api, store, client_for):
+    store.add_doc("Diet", "No peanuts", user="ana")
+    ana = api.get("/users/ana").json()
+    assert [doc["kind"] for doc in api.get("/users/ana/docs").json()["items"]] == ["doc"]
+    store.remember("named like her id", user=ana["id"])
+    assert api.get(f"/users/{ana['id']}").json() == ana
+    assert client_for("other").get("/users/ana").status_code == 404

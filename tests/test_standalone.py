@@ -32,6 +32,7 @@ def test_serve_from_first_run_to_restart(local_site):
         )
         assert database.execute("SHOW listen_addresses").fetchone() == ("",)
     assert httpx.get(f"{server.url}/static/memory/admin.css").status_code == 200
+    assert api.get("/schema").is_success
     assert "peanuts" in local_site.ctl("search", "allergic", "--user", "ana")
     server.send_signal(signal.SIGINT)
     assert server.wait(60) == 0
@@ -42,17 +43,21 @@ def test_serve_from_first_run_to_restart(local_site):
     assert len(httpx.get(f"{again.url}/api/v1/memories?user=ana", headers=api.headers).json()["items"]) == 2
 
 
-def test_racing_starts_a_deep_folder_a_crash_and_a_backup(local_site, tmp_path, new_database):
+def test_racing_starts_a_deep_folder_a_crash_and_a_backup(local_site, tmp_path):
     folder = tmp_path / ("a long näme " * 12)
     local_site.env["MEMORY_DATA_DIR"] = str(folder)
     together(lambda n: local_site.python(f"import memory; memory.connect().remember('x {n}', user='ana')"), 3)
     os.kill(int((folder / "postgres/postmaster.pid").read_text().split()[0]), signal.SIGKILL)
     assert local_site.python(COUNT) == "3\n"
-    programs, restored = LocalServer(folder).bin_dir, new_database()
+    programs, restored = LocalServer(folder).bin_dir, {"MEMORY_DATA_DIR": str(tmp_path / "restored")}
     local_site.run(programs / "pg_dump", "-Fc", "-f", "memory.dump", local_site.ctl("db", "url").strip())
-    local_site.run(programs / "pg_restore", "--no-owner", "-d", restored, "memory.dump")
-    local_site.python("import memory; memory.connect().remember('x 0', user='ana')", DATABASE_URL=restored)
-    assert local_site.python(COUNT, DATABASE_URL=restored) == "3\n"
+    try:
+        url = local_site.ctl("db", "url", **restored).strip()
+        local_site.run(programs / "pg_restore", "--no-owner", "-d", url, "memory.dump")
+        local_site.python("import memory; memory.connect().remember('x 0', user='ana')", **restored)
+        assert local_site.python(COUNT, **restored) == "3\n"
+    finally:
+        local_site.ctl("db", "stop", **restored)
 
 
 @pytest.mark.parametrize(

@@ -240,3 +240,23 @@ def test_naming_another_user_does_not_share_a_session(store):
     with pytest.raises(memory.Conflict, match="another user"):
         store.sessions.update(session.id, user="ben")
     assert store.sessions.get(session.id).users == ["ana"]
+
+
+def test_an_expired_fact_supersedes_nothing_even_before_the_sweep(store):
+    expire(Memory.objects.filter(pk=lives(store, "Rome").id))
+    lives(store, "Porto", 2020)
+    assert holds(store) == ["Porto"]
+
+
+def test_a_correction_by_id_stays_in_its_keys_chain(store):
+    old = lives(store, "Lisbon")
+    assert len({lives(store, "Porto", key=None, supersedes=old.id).id for _ in range(2)}) == 1
+    lives(store, "Faro")
+    assert holds(store) == ["Faro"]
+
+
+def test_an_empty_filter_does_not_forget_everything(store):
+    lives(store, "Porto")
+    with pytest.raises(memory.InvalidInput, match="filter: is empty"):
+        store.forget(user="ana", filter={})
+    assert holds(store) == ["Porto"]

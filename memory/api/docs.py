@@ -16,6 +16,7 @@ from memory.types import Json, Page
 
 @dataclass
 class DocInfo:
+    kind: str
     id: str
     title: str
     content: list[str]

@@ -1,11 +1,13 @@
 """Memories and messages."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from memory.api import access
 from memory.api.base import Deleted, Endpoints, Items, Paged, endpoint, page_of
+from memory.errors import InvalidInput
 from memory.inputs.reading import Fetch, Listing
-from memory.inputs.records import LinkTo, NewMemories, NewMessages, OneMemory, Restore, Walk
+from memory.inputs.records import LinkTo, NewMemories, NewMemory, NewMessages, OneMemory, Restore, Walk
 from memory.services import links, memories, messages, records, values
 from memory.types import MemoryRecord, MessageRecord, Related, Version
 
@@ -47,12 +49,18 @@ class MemoryViewSet(RecordViewSet):
     @endpoint(body=OneMemory, reply=MemoryRecord, status=201)
     def create(self, body: OneMemory) -> MemoryRecord:
         """An exact repeat returns the memory that is already there."""
-        return memories.remember(self.developer_id, [body], body.wait)[0]
+        return self._remember([body], body.wait)[0]
 
     @endpoint(body=NewMemories, reply=Items[MemoryRecord], status=201)
     def batch(self, body: NewMemories) -> Items[MemoryRecord]:
         """Stored whole or not at all."""
-        return Items(memories.remember(self.developer_id, body.items, body.wait))
+        return Items([*self._remember(body.items, body.wait)])
+
+    def _remember(self, items: Sequence[NewMemory], wait: bool) -> Sequence[MemoryRecord]:
+        for item in items:
+            if item.id and ("/" in item.id or item.id in ("batch", ".", "..")):
+                raise InvalidInput(f"no URL could reach {item.id!r}; leave out slashes, and reserved words", field="id")
+        return memories.remember(self.developer_id, items, wait)
 
     @endpoint(reply=Paged[Version])
     def history(self, id: str) -> Paged[Version]:

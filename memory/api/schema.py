@@ -55,6 +55,12 @@ class Schema(AutoSchema):
     def get_auth(self) -> list[Any]:
         return [{"bearer": []}, {"apiKey": []}] if self.view.authentication_classes else []
 
+    def _get_serializer(self) -> None:
+        """There is none, and looking for one logs an error."""
+
+    def _resolve_path_parameters(self, variables: list[str]) -> list[Any]:
+        return [{"in": "path", "name": name, "schema": {"type": "string"}, "required": True} for name in variables]
+
     def get_override_parameters(self) -> list[Any]:
         if not self.spec.query:
             return []

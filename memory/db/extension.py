@@ -6,6 +6,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, transaction
 
 OLDEST = (0, 8)
+OLDEST_SERVER = 15
 STATE = """
     SELECT default_version, installed_version,
            EXISTS (SELECT FROM pg_available_extension_versions v
@@ -27,6 +28,8 @@ def create_step(connection: Any) -> str:
 
 def problem(connection: Any) -> tuple[str, bool] | None:
     """What stands in the way, and whether that is certain: managed services let ordinary roles create it."""
+    if connection.pg_version < OLDEST_SERVER * 10_000:  # Django would leave out some unique constraints
+        return f"PostgreSQL {connection.pg_version // 10_000} is too old. Upgrade to {OLDEST_SERVER} or later.", True
     with connection.cursor() as cursor:
         cursor.execute(STATE)
         state = cursor.fetchone()

@@ -60,8 +60,14 @@ class Search(Reading, Ranking):
 
 
 class Forget(Owners):
-    filter: Metadata = Field(default_factory=dict)
+    filter: Metadata | None = None
     dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _narrows(self) -> Self:
+        if self.filter == {}:  # one that code built and left empty
+            raise InvalidInput("is empty; leave it out to forget all of the owner", field="filter")
+        return self
 
 
 class Fetch(Input):

@@ -100,10 +100,6 @@ class Execution(TenantModel, Timestamped):
         return STATUS[self.last_type]
 
     @property
-    def has_ended(self) -> bool:
-        return self.last_type not in FOLLOWING
-
-    @property
     def error(self) -> str | None:
         if self.last_type != "error":
             return None

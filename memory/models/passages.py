@@ -17,7 +17,7 @@ from memory.models.base import (
     tenant_rules,
     unchecked_tenant,
 )
-from memory.search.frame import PACKED
+from memory.search.columns import PACKED
 
 # The foreign key of each kind of source.
 SOURCES = {"memory": "memory", "message": "entry", "doc": "doc", "item": "item"}

@@ -146,6 +146,8 @@ def rank_records(
 def search_queryset(records: Any, request: Ranking) -> Hits[Any]:
     if records.query.is_sliced:
         raise InvalidInput("pass `limit` to hybrid_search rather than slicing before it")
+    if records._fields is not None:
+        raise InvalidInput("hybrid_search gives model instances, so it cannot follow values() or values_list()")
     with connections.unit(records.db):
         allowed = records.narrowed(request)
         developers = allowed.order_by().values_list("developer_id", flat=True)

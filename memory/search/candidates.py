@@ -4,20 +4,29 @@
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import NamedTuple
 from uuid import UUID
 
 from memory.db import sql
 from memory.embedding.base import Vector
-from memory.search.frame import Floats, hashed, unpack_vectors
+from memory.search.columns import SOURCE, hashed
+from memory.search.frame import Floats, unpack_vectors
 
 SAMPLE = 256
+PASSAGES_A_HIT = 4
 MAX_EF_SEARCH = 1000
 MAX_KEYWORD_MATCHES = 5000
 OPERATORS = {"euclidean": "<->", "dot_product": "<#>", "manhattan": "<+>"}
 
-Scored = tuple[bytes, int, float]  # a passage's id, its key, and its cosine
-SCORED = f"SELECT uuid_send(passage_id), {hashed('passage_id')}, 1 - (embedding <=> (TABLE query))"
+
+class Scored(NamedTuple):
+    id: bytes
+    key: int
+    source: int
+    cosine: float
+
+
+SCORED = f"SELECT uuid_send(passage_id), {hashed('passage_id')}, {hashed(SOURCE)}, 1 - (embedding <=> (TABLE query))"
 
 
 def nearest_sql(passages: str, vector: Vector, limit: int, hnsw: bool) -> str:
@@ -39,25 +48,29 @@ def scan_settings(limit: int) -> dict[str, str]:
     }
 
 
-def nearest(passages: str, vector: Vector, limit: int, hnsw: bool, also: Sequence[UUID] = ()) -> list[Scored]:
-    """And, in the same trip, the embedded passages that `also` names."""
-    others = f" UNION ALL {_scored_sql(also)}" if also else ""
-    if hnsw:
-        found = sql.rows_with(scan_settings(limit), nearest_sql(passages, vector, limit, hnsw=True) + others)
-        if len(found) == limit + len(also):
+def nearest(passages: str, vector: Vector, depth: int, hnsw: bool, also: Sequence[UUID] = ()) -> list[Scored]:
+    """More than `depth` where a few long records fill it. And, in the same trip, the embedded passages in `also`."""
+    others, limit = f" UNION ALL {_scored_sql(also)}" if also else "", depth
+    while True:
+        statement = nearest_sql(passages, vector, limit, hnsw) + others
+        found = list(map(Scored._make, sql.rows_with(scan_settings(limit), statement) if hnsw else sql.rows(statement)))
+        is_short = len(found) < limit + len(also)
+        if is_short and hnsw:
+            hnsw = False  # even an iterative scan gives up; only an exact one can tell that there are no more
+        elif is_short or len({each.source for each in found[:limit]}) * PASSAGES_A_HIT >= depth:
             return found
-    # Even an iterative scan gives up at some point; only an exact one can tell that there are no more.
-    return sql.rows(nearest_sql(passages, vector, limit, hnsw=False) + others)
+        else:
+            limit *= PASSAGES_A_HIT
 
 
 def scored(ids: list[UUID], vector: Vector) -> list[Scored]:
-    return sql.rows(f"{_with_query(vector)} {_scored_sql(ids)}")
+    return list(map(Scored._make, sql.rows(f"{_with_query(vector)} {_scored_sql(ids)}")))
 
 
-def distances(passages: str, vector: Vector, metric: str) -> list[Any]:
-    """Each `Scored` with its distance after it."""
+def distances(passages: str, vector: Vector, metric: str) -> list[tuple[Scored, float]]:
     distance = f"embedding {OPERATORS[metric]} (TABLE query)"
-    return sql.rows(f"{_with_query(vector)} {SCORED}, {distance} FROM ({passages}) scope WHERE embedding IS NOT NULL")
+    found = sql.rows(f"{_with_query(vector)} {SCORED}, {distance} FROM ({passages}) scope WHERE embedding IS NOT NULL")
+    return [(Scored._make(row[:-1]), row[-1]) for row in found]
 
 
 def vectors(ids: list[UUID], width: int) -> Floats:

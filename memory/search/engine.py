@@ -9,7 +9,7 @@ import numpy as np
 
 from memory.embedding.base import Vector
 from memory.inputs.reading import Ranking
-from memory.search import keywords, selection, signals, similarity, weights
+from memory.search import candidates, keywords, selection, signals, similarity, weights
 from memory.search.frame import Floats, Mask
 from memory.search.question import Question
 from memory.search.scoring import Similarities, score_parts
@@ -50,7 +50,7 @@ PLAIN = Variant()
 def rank(source: Source, request: Ranking, vector: Vector | None, variant: Variant = PLAIN) -> list[Ranked] | None:
     """Without a vector, the ranking is by keyword whatever the mode. `None` if the corpus is empty."""
     end = request.offset + request.limit
-    depth = max(MIN_DEPTH, 4 * end)
+    depth = max(MIN_DEPTH, candidates.PASSAGES_A_HIT * end)
     view = source.view(request.query, vector, depth)
     if view is None:
         return None
@@ -101,7 +101,7 @@ def _fused(
     now: datetime,
 ) -> tuple[dict[str, Floats], Mask | None, Similarities | None]:
     used = weights.WEIGHTS if request.alpha is None else replace(weights.WEIGHTS, alpha=request.alpha)
-    question = Question.parse(request.query, view.frame.languages | {variant.language or source.language})
+    question = Question.parse(request.query, {*view.frame.languages, variant.language or source.language})
     matches = keywords.find(view, question, used, variant.typo_threshold)
     bm25 = keywords.bm25(view, matches, used)
     known = None if vector is None else similarity.measure(source, view, vector, depth, bm25)

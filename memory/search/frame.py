@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from memory.db import sql
 from memory.embedding.base import Vector
+from memory.search.columns import COLUMNS, WIRE
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
@@ -23,41 +24,14 @@ MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
 NEVER = np.iinfo(np.int64).max
 BLOCK = 64
-SOURCE = "coalesce(memory_id, entry_id, doc_id, item_id)"
-
-
-def hashed(column: str) -> str:
-    """SQL for the 64-bit handle by which arrays know an id."""
-    return f"uuid_hash_extended({column}, 0)"
-
-
-# Each passage stores these as one binary record, which NumPy reads in a single step.
-COLUMNS = {
-    "id": ("uuid_send(passage_id)", "V16"),
-    "key": (f"int8send({hashed('passage_id')})", "i8"),
-    "source": (f"int8send({hashed(SOURCE)})", "i8"),
-    "group": (f"int8send({hashed(f'CASE WHEN entry_id IS NULL THEN {SOURCE} ELSE session_id END')})", "i8"),
-    "position": ("int4send(position)", "i4"),
-    "chunk": ("int4send(chunk)", "i4"),
-    "length": ("int4send(cardinality(string_to_array(terms, ' ')))", "i4"),
-    "is_message": ("boolsend(entry_id IS NOT NULL)", "?"),
-    "is_doc": ("boolsend(doc_id IS NOT NULL)", "?"),
-    "asks": ("boolsend(strpos(right(text, 120), '?') > 0)", "?"),
-    "superseded": ("boolsend(superseded_at IS NOT NULL)", "?"),
-    "embedded": ("boolsend(embedding IS NOT NULL)", "?"),
-    "occurred_at": ("timestamptz_send(occurred_at)", "i8"),
-    "expires_at": ("timestamptz_send(coalesce(expires_at, 'infinity'))", "i8"),
-    "stamp": ("int8send(stamp)", "i8"),
-    "stamped_at": ("timestamptz_send(stamped_at)", "i8"),
-}
-PACKED = " || ".join(expression for expression, _ in COLUMNS.values())
-WIRE = np.dtype([(name, f">{kind}") for name, (_, kind) in COLUMNS.items()])
 READ = """
     SELECT string_agg(packed, ''), array_agg(speaker), array_agg(language), string_agg(nullif(terms, ''), ' '),
            array_agg({extra})
     FROM ({select}) passages
 """
-NO_ROWS = {name: np.empty(0, kind) for name, (_, kind) in COLUMNS.items()} | {"speaker": np.empty(0, np.int32)}
+NO_ROWS = {name: np.empty(0, kind) for name, (_, kind) in COLUMNS.items()} | dict.fromkeys(
+    ["speaker", "language"], np.empty(0, np.int32)
+)
 NO_VECTORS = np.empty((0, 0), np.float32)
 
 
@@ -89,7 +63,7 @@ class Frame:
     terms: Ints = field(default_factory=lambda: np.empty(0, np.int32))  # each row's, one after another
     vocabulary: dict[str, int] = field(default_factory=dict)
     speakers: dict[str, int] = field(default_factory=dict)
-    languages: frozenset[str] = frozenset()
+    languages: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def read(cls, select: str, query: Vector | None) -> tuple[Self, Floats | None]:
@@ -117,33 +91,30 @@ class Frame:
         return (self.rows["expires_at"] > now) & ~self.rows["superseded"]
 
     def keeping(self, mask: Mask) -> Self:
+        """Words and names that only the other rows had go too."""
         if mask.all():
             return self
-        return replace(
-            self,
-            rows={name: column[mask] for name, column in self.rows.items()},
-            vectors=self.vectors.compress(mask, axis=0) if self.width else NO_VECTORS,
-            terms=self.terms[np.repeat(mask, self.rows["length"])],
-        )
+        rows = {name: column[mask] for name, column in self.rows.items()}
+        rows["speaker"], speakers = _pruned(rows["speaker"], self.speakers)
+        rows["language"], languages = _pruned(rows["language"], self.languages)
+        terms, vocabulary = _pruned(self.terms[np.repeat(mask, self.rows["length"])], self.vocabulary)
+        vectors = self.vectors.compress(mask, axis=0) if self.width else NO_VECTORS
+        return type(self)(self.width, rows, vectors, terms, vocabulary, speakers, languages)
 
     def _with_rows(self, select: str, extra: str) -> tuple[Self, Sequence[Any]]:
         """Also the extra column of the rows that were added, whose vectors the frame still lacks."""
-        [(packed, speaker_names, languages, texts, extras)] = sql.rows(READ.format(select=select, extra=extra))
+        [(packed, speaker_names, language_names, texts, extras)] = sql.rows(READ.format(select=select, extra=extra))
         if not packed:
             return self, ()
         wire = np.frombuffer(packed, WIRE)
         new = {name: wire[name] for name in COLUMNS}
-        new["speaker"], speakers = _numbered(speaker_names, self.speakers)
-        terms, vocabulary = _numbered(texts.split(" ") if texts else [], self.vocabulary)
         old = self.keeping(~np.isin(self.rows["key"], new["key"])) if len(self) else self
-        return replace(
-            old,
-            rows={name: np.concatenate([column, new[name]], dtype=column.dtype) for name, column in old.rows.items()},
-            terms=np.concatenate([old.terms, terms]),
-            vocabulary=vocabulary,
-            speakers=speakers,
-            languages=self.languages.union(languages),
-        ), extras
+        new["speaker"], speakers = _numbered(speaker_names, old.speakers)
+        new["language"], languages = _numbered(language_names, old.languages)
+        terms, vocabulary = _numbered(texts.split(" ") if texts else [], old.vocabulary)
+        rows = {name: np.concatenate([column, new[name]], dtype=column.dtype) for name, column in old.rows.items()}
+        terms = np.concatenate([old.terms, terms])
+        return type(self)(self.width, rows, old.vectors, terms, vocabulary, speakers, languages), extras
 
     def __len__(self) -> int:
         return len(self.rows["key"])
@@ -168,3 +139,11 @@ def _numbered(names: Sequence[str], known: dict[str, int]) -> tuple[Ints, dict[s
     numbered = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
     numbers.default_factory = None
     return numbered, numbers
+
+
+def _pruned(numbered: Ints, known: dict[str, int]) -> tuple[Ints, dict[str, int]]:
+    used = np.zeros(len(known), bool)
+    used[numbered] = True
+    if used.all():
+        return numbered, known
+    return (np.cumsum(used, dtype=np.int32) - 1)[numbered], dict(zip(compress(known, used.tolist()), count()))

@@ -37,8 +37,8 @@ def by_metric(source: Source, view: View, vector: Vector, metric: str) -> tuple[
     """Also each row's closeness: the dot product, or a distance negated. Frames hold only unit vectors."""
     measured = candidates.distances(source.allowed, vector, metric)
     cosines, closeness = np.full(len(view), np.nan, np.float32), np.full(len(view), -1e30, np.float32)
-    _fill(view, cosines, [row[:3] for row in measured])
-    _fill(view, closeness, [(id, key, -distance) for id, key, _, distance in measured])
+    _fill(view, cosines, [each for each, _ in measured])
+    _fill(view, closeness, [each._replace(cosine=-distance) for each, distance in measured])
     return Similarities(cosines), closeness
 
 
@@ -55,8 +55,8 @@ def vectors_of(view: View, rows: list[int], width: int) -> Floats:
 
 
 def _fill(view: View, values: Floats, scored: list[candidates.Scored]) -> None:
-    rows, found = view.locate(np.array([key for _, key, _ in scored], np.int64))
-    values[rows] = np.array([cosine for _, _, cosine in scored])[found]
+    rows, found = view.locate(np.array([each.key for each in scored], np.int64))
+    values[rows] = np.array([each.cosine for each in scored])[found]
 
 
 def _unembedded(view: View) -> Ints:

@@ -13,7 +13,8 @@ from memory.conf import settings
 from memory.db import sql
 from memory.embedding.base import Vector
 from memory.search import cache, candidates
-from memory.search.frame import Frame, Ints, hashed
+from memory.search.columns import hashed
+from memory.search.frame import Frame, Ints
 from memory.search.question import Question
 from memory.search.view import View
 
@@ -71,7 +72,7 @@ class Source:
         words = Question.parse(query, {self.language, *(name for (name,) in sampled)}).words
         ids += candidates.with_terms(self.allowed, {term for word in words for term in word.terms}, size)
         if vector is not None:
-            ids += [UUID(bytes=id) for id, _, _ in candidates.nearest(self.allowed, vector, depth, self.has_hnsw)]
+            ids += [UUID(bytes=each.id) for each in candidates.nearest(self.allowed, vector, depth, self.has_hnsw)]
         return _whole(candidates.by_id(ids), vector)
 
 

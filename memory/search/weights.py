@@ -29,4 +29,3 @@ class Weights:
 
 
 WEIGHTS = Weights()
-SIGNALS = ("neighbours", "question", "whole", "session", "speaker", "date", "when", "novelty", "identifier", "typo")

@@ -115,9 +115,14 @@ def _store_fact(job: Job, fact: Fact, sources: list[Any], supersedes: str | None
     if memory is None:
         owners = {"user": sources[0].user_name, "agent": sources[0].agent_name}
         when = values.aware(max(entry.occurred_at for entry in sources))
+        keys = theirs.filter(Q(agent_id=job.agent_id), public_id=supersedes).values_list("key", flat=True)
         [new] = memories.remember(
             job.developer_id,
-            [NewMemory(content=fact.text, **owners, memory_type="semantic", occurred_at=when, ttl=None)],
+            [
+                NewMemory(
+                    content=fact.text, **owners, memory_type="semantic", occurred_at=when, ttl=None, key=keys.first()
+                )
+            ],
         )
         Memory.objects.filter(pk=new.id).update(extracted=True, expires_at=expires_at)
         memory = Memory.objects.get(pk=new.id)

@@ -3,10 +3,11 @@
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, QuerySet
+from django.db.models import Exists, Model, Q, QuerySet
 
 from memory import validation
 from memory.errors import NotFound
+from memory.models import Agent, User
 
 M = TypeVar("M", bound=Model)
 
@@ -24,6 +25,9 @@ def as_uuid(id: Any) -> UUID | None:
 
 
 def by_id(rows: QuerySet[M], id: Any) -> QuerySet[M]:
+    if issubclass(rows.model, User | Agent):  # else by the name that searches and writes know it by
+        exact = rows.filter(public_id=checked(id))
+        return rows.filter(Q(public_id=checked(id)) | Q(~Exists(exact), external_id=checked(id)))
     if hasattr(rows.model, "public_id"):
         return rows.filter(public_id=checked(id))
     pk = as_uuid(checked(id))

@@ -50,6 +50,7 @@ REPLACED = ("content", "memory_type", "category", "metadata", "key")
 
 @write
 def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) -> list[MemoryRecord]:
+    items = _with_inherited_keys(developer_id, items)
     resolved = owners.resolve(developer_id, map(owners.names, items))
     pairs = [(item, resolved[owners.names(item)]) for item in items]
     succession.lock(Chain.of(item.key, *ids) for item, ids in pairs if item.key)
@@ -77,6 +78,20 @@ def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) 
         latest = Memory.objects.in_bulk([memory.pk for memory in saved.values()])
         saved = {n: latest[memory.pk] for n, memory in saved.items()}
     return [values.record(values.with_names(saved[n], owners.names(item))) for n, item in enumerate(items)]
+
+
+def _with_inherited_keys(developer_id: UUID, items: Sequence[NewMemory]) -> Sequence[NewMemory]:
+    """A correction by id takes the key of what it corrects, or the next write with that key would miss it."""
+    corrected = [item.supersedes for item in items if item.supersedes and not item.key]
+    if not corrected:
+        return items
+    keys = dict(Memory.objects.of(developer_id).filter(public_id__in=corrected).values_list("public_id", "key"))
+    keyed = []
+    for item in items:
+        keyed.append(item.model_copy(update={"key": item.key or keys.get(item.supersedes)}))
+        if item.id:
+            keys[item.id] = keyed[-1].key
+    return keyed
 
 
 def _rounds(pairs: list[tuple[NewMemory, OwnerIds]]) -> list[list[int]]:

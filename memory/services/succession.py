@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import zip_longest
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -49,8 +48,10 @@ def settle(developer_id: UUID, ids: Sequence[UUID]) -> None:
 def put_in_order(chain: Chain) -> None:
     fields = ("pk", "occurred_at", "superseded_at", "superseded_by_id")
     links = list(chain.memories().order_by("occurred_at", "created_at", "pk").values_list(*fields, named=True))
-    members = {link.pk for link in links}
-    for link, following in zip_longest(links, links[1:]):
+    # One that has expired ends no other, whether or not it has been swept.
+    members = set(chain.memories().unexpired().values_list("pk", flat=True))
+    for n, link in enumerate(links, 1):
+        following = next((links[later] for later in range(n, len(links)) if links[later].pk in members), None)
         wanted = (following.occurred_at, following.pk) if following else (None, None)
         # If what ended a memory is deleted or outside the chain, it stays ended: nothing comes back.
         ended_from_outside = link.superseded_at and link.superseded_by_id not in members

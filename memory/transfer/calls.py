@@ -14,7 +14,7 @@ from memory.transfer.importer import Importer
 
 
 def import_data(store: MemoryStore, source: str | os.PathLike[str], *, wait: bool = True, **options: Any) -> Report:
-    """A file, a folder, or the URL of a LangGraph or mem0 database. The options are `memoryctl import`'s."""
+    """A file, a folder or the URL of a LangGraph or mem0 database. docs/import-export.md has the options."""
     importer = Importer(store._developer_id, parse(Options, options))
     return MemoryStore(store._developer_id, store._using, "import")._run(partial(importer.run, source, wait))
 

@@ -64,16 +64,18 @@ def _html(file: File, options: Options) -> tuple[str, list[str]]:
         declared = EncodingDetector.find_declared_encoding(data.read(4096), is_html=True)
     with open_text(file, options.encoding, declared) as text:
         markup = text.read()
-    page = BeautifulSoup(markup, "html.parser")
-    title = page.title.extract().get_text() if page.title else ""
-    for tag in page(["script", "style", "template", "noscript"]):
+    page = BeautifulSoup(validation.clean_text(markup), "html.parser")
+    titles = [tag.extract().get_text() for tag in page("title") if not tag.find_parent("svg")]
+    for tag in page(["script", "style", "template", "noscript", "title"]):
         tag.decompose()
+    for tag in page("pre"):  # NUL stands for the spaces that stay
+        tag.string = tag.get_text().expandtabs().replace(" ", "\x00")
     for tag in page([*BLOCKS, "br", "li", "tr", "dd", "td", "th"]):
         gap = "\n\n" if tag.name in BLOCKS else " " if tag.name in ("td", "th") else "\n"
         tag.insert(0, gap if tag.name in BLOCKS else "")
         tag.append(gap)
-    rows = (" ".join(row.split()) for row in page.get_text().split("\n"))
-    return title, [re.sub(r"\n{3,}", "\n\n", "\n".join(rows))]
+    rows = (" ".join(row.split()).replace("\x00", " ") for row in page.get_text().split("\n"))
+    return titles[0] if titles else "", [re.sub(r"\n{3,}", "\n\n", "\n".join(rows))]
 
 
 def _pdf(file: File, options: Options) -> tuple[str, Iterator[str]]:

@@ -72,7 +72,7 @@ class Importer:
             if format is None and is_one_of_many:
                 self.report.skip(f"files of the type {file.path.suffix[:20] or '(none)'}")
             elif format is None:
-                raise InvalidInput("its format is not one that can be imported; name it with --format")
+                raise InvalidInput("its format is unknown; name it with --format, or save it as CSV, xlsx, docx or PDF")
             elif format == "zip":
                 with archives.in_zip(file, depth) as members:
                     self._several(members, depth + 1)

@@ -112,7 +112,7 @@ class _Restorer:
             self._find_taken_positions([row for _, row in batch])
         changes = [self._changes(model, row) for _, row in batch]
         meta = model._meta
-        left_out = {"indexed", "fingerprint"}
+        left_out = set(export_format.DERIVED_COLUMNS) - set(changes[0])
         parents = (
             f"AND (new.{field.column} IS NULL OR EXISTS (SELECT FROM {field.related_model._meta.db_table} "
             f"WHERE {field.target_field.column} = new.{field.column}))"

@@ -16,6 +16,7 @@ Rows = Iterator[tuple[str, Any]]  # where, and the cells by name or an InvalidIn
 HEADER_WITHIN = 50  # rows
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"
+LITERAL_QUOTES = re.compile(r'(?:^|\t)"[^"\t]+"[^"\t\r\n]')  # the cell goes on after them
 DEFUSED = re.compile(r"^'(?=\s*[=+\-@])")  # as our own export writes what could be a formula
 
 
@@ -25,7 +26,15 @@ def delimited(file: File, options: Options) -> Rows:
         source = lines(text)
         start = list(islice(source, HEADER_WITHIN))
         dialect = _dialect(start, options)
+        if dialect["delimiter"] == "\t" and _has_literal_quotes(file, options):
+            dialect["quoting"] = csv.QUOTE_NONE
         yield from _named(_numbered(csv.reader(chain(start, source), strict=True, **dialect)), options)
+
+
+def _has_literal_quotes(file: File, options: Options) -> bool:
+    """Spreadsheets quote the cells of a TSV file, and most other programs do not."""
+    with open_text(file, options.encoding) as text:
+        return any(map(LITERAL_QUOTES.search, lines(text)))
 
 
 def _dialect(start: list[str], options: Options) -> dict[str, Any]:
@@ -95,7 +104,9 @@ def workbook(file: File, options: Options) -> Rows:
 def _cell(cell: Any, formula: Any, where: str) -> str:
     value = cell.value
     if cell.data_type == "e" or (value is None and formula.data_type == "f" and cell.data_type == "n"):
-        raise InvalidInput(f"{where}: a formula has no value; mend it, and save the file in a spreadsheet program")
+        raise InvalidInput(
+            f"{where}: the formula in {formula.coordinate} has no value; mend it in a spreadsheet program"
+        )
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat()
     if isinstance(value, bool):

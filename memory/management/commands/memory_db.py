@@ -20,7 +20,7 @@ class Command(MemoryCommand):
         if local and options["action"] == "stop":
             self.stdout.write("Stopped." if local.stop() else "It was not running.")
         elif local:
-            database.migrate(connections.alias())
+            local.start()  # and no more: a dump may be about to bring the tables
             self.stdout.write(local.url)
         elif options["action"] == "url" and os.environ.get("DATABASE_URL"):
             self.stdout.write(os.environ["DATABASE_URL"])
