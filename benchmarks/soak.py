@@ -157,6 +157,9 @@ def soak(cluster: Cluster, operations: int, faults: int, seed: int, plant: bool 
                     database.execute(
                         "DELETE FROM memory_memory WHERE created_at = (SELECT max(created_at) FROM memory_memory)"
                     )
+        except AssertionError as error:
+            error.add_note(cluster.logs()[-6000:])
+            raise
         finally:
             settled.set()
         outcome.violations = [violation for client in clients for violation in client.result()]

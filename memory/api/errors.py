@@ -4,7 +4,6 @@ import logging
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.db import InterfaceError, OperationalError
 from django.http import Http404
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
@@ -17,7 +16,7 @@ RETRY_SECONDS = "2"
 
 
 def handle(error: Exception, context: Any) -> Response | None:
-    if isinstance(error, OperationalError | InterfaceError):
+    if connections.is_operational(error):
         error = connections.typed(error)
     if isinstance(error, Http404):
         error = NotFound("not found")

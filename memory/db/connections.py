@@ -6,10 +6,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+import psycopg
+from django import db
 from django.apps import apps
-from django.db import InterfaceError, OperationalError, connections, router
+from django.db import connections, router
 
 from memory.errors import Conflict, LimitExceeded, MemoryStoreError, Unavailable
+
+OPERATIONAL = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 
 _alias: ContextVar[str | None] = ContextVar("alias", default=None)
 _via: ContextVar[str] = ContextVar("via", default="")
@@ -50,8 +54,10 @@ def unit(using: str | None = None, through: str = "") -> Iterator[None]:
         token = _borrowed.set(wrapper if wrapper.connection is None else _borrowed.get())
         try:
             yield
-        except (OperationalError, InterfaceError) as error:
-            raise typed(error) from error
+        except Exception as error:
+            if is_operational(error):
+                raise typed(error) from error
+            raise
         finally:
             release()
             _borrowed.reset(token)
@@ -66,6 +72,18 @@ def release() -> None:
 
 def sqlstate(error: BaseException) -> str:
     return getattr(error.__cause__, "sqlstate", None) or ""
+
+
+def is_operational(error: BaseException | None) -> bool:
+    """Whether the database failed, rather than the statement.
+
+    A connection that ends in mid-reply can leave the driver with an internal error, or with another while it cleans up.
+    """
+    while isinstance(error, db.Error | psycopg.Error):
+        if isinstance(error, OPERATIONAL) or type(error) in (psycopg.InternalError, psycopg.DatabaseError):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
 
 
 def typed(error: Exception) -> MemoryStoreError:
