@@ -97,5 +97,6 @@ def test_the_readmes_script(site):
 
 
 def test_the_site_passes_the_deploy_checks(site):
+    pytest.importorskip("django_celery_beat")  # the site needs it, and it lags behind Django
     variables = {"MEMORY_HTTPS": "true", "DJANGO_SECRET_KEY": os.urandom(32).hex()}
     assert "no issues" in site.run(site.bin / "python", ROOT / "manage.py", "check", "--deploy", **variables)

@@ -1,3 +1,4 @@
+import builtins
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -64,7 +65,9 @@ class Reading(Bound):
         return context.build(self._developer_id, parse(ContextRequest, arguments(locals())))
 
     @call
-    def related(self, id: Id, *, depth: int = 1, relation: str | None = None, limit: int = 100) -> list[Related]:
+    def related(
+        self, id: Id, *, depth: int = 1, relation: str | None = None, limit: int = 100
+    ) -> builtins.list[Related]:
         """The memories that links lead to from this one, in either direction, nearest first."""
         return links.related(
             self._developer_id, id, parse(Walk, {"depth": depth, "relation": relation, "limit": limit})
@@ -77,7 +80,7 @@ class Reading(Bound):
         return values.record(records.get(self._developer_id, kind, id, refresh_ttl))
 
     @call
-    def history(self, id: Id) -> list[Version]:
+    def history(self, id: Id) -> builtins.list[Version]:
         """Every version of a memory, oldest first."""
         return records.history(self._developer_id, id)
 

@@ -50,7 +50,7 @@ class Importer:
             self._store(path.name, lambda: partial(stores.kuralle, path))
         else:
             self._several(archives.in_folder(path), 0)
-        if not self.options.dry_run:
+        if (self.report.added or self.report.present) and not self.options.dry_run:
             indexing.catch_up()
             if wait and (waiting := embedding.backlog().count()):
                 embedding.work_off(progress=self.progress("Embedding", waiting))
