@@ -25,12 +25,12 @@ def as_uuid(id: Any) -> UUID | None:
 
 
 def by_id(rows: QuerySet[M], id: Any) -> QuerySet[M]:
+    id = checked(id)
     if issubclass(rows.model, User | Agent):  # else by the name that searches and writes know it by
-        exact = rows.filter(public_id=checked(id))
-        return rows.filter(Q(public_id=checked(id)) | Q(~Exists(exact), external_id=checked(id)))
+        return rows.filter(Q(public_id=id) | Q(~Exists(rows.filter(public_id=id)), external_id=id))
     if hasattr(rows.model, "public_id"):
-        return rows.filter(public_id=checked(id))
-    pk = as_uuid(checked(id))
+        return rows.filter(public_id=id)
+    pk = as_uuid(id)
     return rows.filter(pk=pk) if pk else rows.none()
 
 

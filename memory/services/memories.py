@@ -68,7 +68,7 @@ def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) 
                 taken[item.id] = saved[n]
             if item.supersedes:
                 # A row that was there already has an old time, but it is being said now.
-                [(said_at,)] = [(None,)] if item.occurred_at or saved[n] in new else sql.rows(NOW)
+                said_at = None if item.occurred_at or saved[n] in new else sql.rows(NOW)[0][0]
                 succession.supersede(_superseded(developer_id, item.supersedes, ids), saved[n], said_at)
             if item.key:
                 succession.put_in_order(Chain.of(item.key, *ids))

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from memory.db import sql
 from memory.errors import Conflict
 from memory.models import Memory
+from memory.models.records import UNEXPIRED
 
 
 class Chain(NamedTuple):
@@ -46,10 +47,11 @@ def settle(developer_id: UUID, ids: Sequence[UUID]) -> None:
 
 
 def put_in_order(chain: Chain) -> None:
-    fields = ("pk", "occurred_at", "superseded_at", "superseded_by_id")
-    links = list(chain.memories().order_by("occurred_at", "created_at", "pk").values_list(*fields, named=True))
+    fields = ("pk", "occurred_at", "superseded_at", "superseded_by_id", "is_live")
+    rows = chain.memories().annotate(is_live=UNEXPIRED).order_by("occurred_at", "created_at", "pk")
+    links = list(rows.values_list(*fields, named=True))
     # One that has expired ends no other, whether or not it has been swept.
-    members = set(chain.memories().unexpired().values_list("pk", flat=True))
+    members = {link.pk for link in links if link.is_live}
     for n, link in enumerate(links, 1):
         following = next((links[later] for later in range(n, len(links)) if links[later].pk in members), None)
         wanted = (following.occurred_at, following.pk) if following else (None, None)
