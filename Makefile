@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 
 .PHONY: serve test test-system test-all bench-recall bench-speed lint format lock
@@ -7,15 +8,17 @@ serve: .venv/installed
 	@exec $(BIN)/python manage.py memory_serve
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
 test-system: .venv/installed-dev
 	$(BIN)/pytest -m system
 
 test-all: test test-system
 
-bench-recall: .venv/installed
-	$(BIN)/python -m benchmarks.recall $(DATA) --ablation
+bench-recall: .venv-bench/installed
+	$(BIN)/python -m benchmarks.recall $(DATA)
+	$(BIN)/python -m benchmarks.fit $(DATA)
+	.venv-bench/bin/python -m benchmarks.peers $(DATA)
 
 bench-speed: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.speed $(DATA)
@@ -34,7 +37,7 @@ format: .venv/installed-dev
 
 lock: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra celery pyproject.toml -o requirements.txt
+		--extra celery --extra docs --extra mcp pyproject.toml -o requirements.txt
 
 .venv/installed: pyproject.toml requirements.txt
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -1,4 +1,7 @@
-"""The compose file's services as local processes: two web, two workers, beat, Redis, PgBouncer, PostgreSQL."""
+"""The compose file's services as local processes: two web, two workers, beat, Redis, PgBouncer, PostgreSQL.
+
+The first web service is gunicorn, which forks its workers after it has loaded the project.
+"""
 
 import os
 import shutil
@@ -30,9 +33,14 @@ max_client_conn = 500
 server_login_retry = 1
 query_wait_timeout = 2
 """
+FORKING = ["benchmarks.preloaded", "--preload", "--workers", 2, "--threads", 4, "--max-requests", 400]
 
 
 class Cluster:
+    def __init__(self, root: Path = ROOT, forking: bool = True, **variables: str) -> None:
+        """`root` holds the code that it runs. Without `forking`, both web services are `memory_serve`."""
+        self.root, self.forking, self.variables = root, forking, variables
+
     def __enter__(self) -> "Cluster":
         with ExitStack() as self._stack:
             self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
@@ -62,6 +70,9 @@ class Cluster:
             "MEMORY_SWEEP_INTERVAL": "3",
             "MEMORY_EMBED_INTERVAL": "2",
             "C_FORCE_ROOT": "1",
+            "WEB_CONCURRENCY": "1",
+            "PYTHONPATH": str(self.root),
+            **self.variables,
         }
         local, data = LocalServer(self.folder), self.folder / "db"
         local.install()
@@ -77,6 +88,8 @@ class Cluster:
         (self.folder / "pgbouncer.ini").write_text(POOLER.format(**port))
         (self.folder / "pgbouncer.ini").chmod(0o644)
         celery = [sys.executable, "-m", "celery", "-A", "project"]
+        serve = [sys.executable, "manage.py", "memory_serve", "--no-upkeep", "--port"]
+        gunicorn = [sys.executable, "-m", "gunicorn", *FORKING, "--bind", f"127.0.0.1:{port['web1']}"]
         self.commands = {
             "postgres": [
                 local.bin_dir / "postgres",
@@ -91,10 +104,8 @@ class Cluster:
             ],
             "pgbouncer": [shutil.which("pgbouncer") or "/usr/sbin/pgbouncer", "-q", self.folder / "pgbouncer.ini"],
             "redis": ["redis-server", "--port", port["redis"], "--bind", "127.0.0.1", "--save", ""],
-            **{
-                name: [sys.executable, "manage.py", "memory_serve", "--no-upkeep", "--port", port[name]]
-                for name in ("web1", "web2")
-            },
+            "web1": gunicorn if self.forking else [*serve, port["web1"]],
+            "web2": [*serve, port["web2"]],
             **{
                 name: [*celery, "worker", "--concurrency", 1, "-n", name, "--without-mingle"]
                 for name in ("worker1", "worker2")
@@ -111,7 +122,7 @@ class Cluster:
 
     def start(self, name: str) -> None:
         is_ours = name not in ("postgres", "pgbouncer", "redis")
-        options = {"cwd": ROOT} if is_ours else {"cwd": self.folder, **_account()}
+        options = {"cwd": self.root} if is_ours else {"cwd": self.folder, **_account()}
 
         def is_up() -> bool:
             # PostgreSQL refuses to start while the processes of a killed one linger.
@@ -143,7 +154,7 @@ class Cluster:
 
     def manage(self, *arguments: str) -> str:
         done = subprocess.run(
-            [sys.executable, "manage.py", *arguments], env=self.env, cwd=ROOT, capture_output=True, text=True
+            [sys.executable, "manage.py", *arguments], env=self.env, cwd=self.root, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()

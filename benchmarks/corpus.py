@@ -39,7 +39,7 @@ class Corpus:
 
     def embed(self, text: str) -> np.ndarray:
         if self.real_queries:
-            return super(CachedModel, self.model).embed([text])[0]
+            return self.model.model.embed([text])[0]
         return self.known[text] if text in self.known else self.vector(row_of(text))
 
 

@@ -16,6 +16,7 @@ from memory.standalone.environment import data_dir
 from memory.standalone.postgres import LocalServer
 
 CACHE = Path(__file__).parent.parent / ".cache"
+CACHED_MODEL = "benchmarks.vectors.CachedModel"
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def measure(api: httpx.Client) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Site(Path(folder), DATABASE_URL="") as site:
         try:
-            server = site.serve("--no-upkeep")
+            server = site.serve("--no-upkeep", "--workers", "1")
             cap(server.pid, seconds=600)
             headers = {"X-API-Key": site.ctl("key", "create").strip()}
             measure(httpx.Client(base_url=f"{server.url}/api/v1", headers=headers, timeout=300))

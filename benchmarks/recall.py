@@ -1,7 +1,6 @@
 """How often the right record comes first: `python -m benchmarks.recall DATA [--only SET] [--ablation]`."""
 
 import argparse
-from dataclasses import replace
 from math import log2
 from pathlib import Path
 from statistics import mean
@@ -9,78 +8,59 @@ from unittest import mock
 
 from tqdm import tqdm
 
-from benchmarks import datasets, lookalikes
-from benchmarks.harness import own_store, table
+from benchmarks import chats, contexts, datasets, lookalikes
+from benchmarks.harness import CACHED_MODEL, own_store, table
 
-CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "inference", 4: "single-hop"}
-SIGNALS = ("neighbours", "question", "whole", "session", "speaker", "date", "when", "novelty", "identifier", "typo")
-
-
-def load_locomo(store, folder: Path) -> list[datasets.Conversation]:
-    conversations = list(datasets.locomo(folder))
-    for conversation in tqdm(conversations, "LoCoMo", leave=False):
-        store.forget(user=conversation.name)
-        for session, turns in conversation.sessions.items():
-            store.add_messages(turns, user=conversation.name, session=session)
-    return conversations
+# These shape a feature, and are no weights.
+CONSTANTS = {
+    "question before": ("memory.search.features.windows.QUESTION", 0),
+    "typos": ("memory.search.features.keywords.MAX_TYPOS", 0),
+    "commonness": ("memory.search.features.similarity.MAX_COMMONNESS", 0),
+    "keyword trust": ("memory.search.ranking.KEYWORD_TRUST", (1, 1)),
+}
 
 
-def locomo_recall(store, conversations, **options) -> list[dict]:
-    results = []
-    for conversation in conversations:
-        for question in conversation.questions:
-            found = [
-                hit.external_id for hit in store.search(question.text, user=conversation.name, limit=20, **options)
-            ]
-            shares = {k: len(question.evidence & set(found[:k])) / len(question.evidence) for k in (5, 10, 20)}
-            results.append(
-                {**shares, "tuning": conversation.name in datasets.LOCOMO_TUNING, "category": question.category}
-            )
-    return results
-
-
-def context(store, conversations, budget: int) -> list:
-    shares, sizes = {}, []
-    for conversation in conversations:
-        for n, question in enumerate(conversation.questions):
-            built = store.context(question.text, user=conversation.name, max_tokens=budget)
-            assert built.tokens <= budget
-            sizes.append(built.tokens)
-            shares[conversation.name, n] = len(question.evidence & {hit.external_id for hit in built.items}) / len(
-                question.evidence
-            )
-    held_out = [share for (name, _), share in shares.items() if name not in datasets.LOCOMO_TUNING]
-    return [f"{budget:,}", mean(shares.values()), mean(held_out), f"{mean(sizes):,.0f}"]
-
-
-def locomo(store, data: Path, ablation: bool) -> None:
-    conversations = load_locomo(store, data / "locomo")
-    results = locomo_recall(store, conversations)
-    groups = {
-        "all ten": results,
-        "the five tuned on": [result for result in results if result["tuning"]],
-        "the five held out": [result for result in results if not result["tuning"]],
-        **{name: [result for result in results if result["category"] == n] for n, name in CATEGORIES.items()},
-        **{f"`{mode}` mode": locomo_recall(store, conversations, mode=mode) for mode in ("text", "vector")},
-    }
+def chat(store, data: Path, ablation: bool) -> None:
+    sets = datasets.chats(data)
+    for conversations in sets.values():
+        chats.load(store, conversations)
+    held_out = [each for each in sets["LoCoMo"] if each.name not in datasets.LOCOMO_TUNING]
     table(
-        ["LoCoMo", "Questions", "R@5", "R@10", "R@20"],
+        ["Chats", "Questions", "R@5", "R@10", "Evidence in the context", "Mean tokens"],
         (
-            [name, len(group), *(mean(result[k] for result in group) for k in (5, 10, 20))]
-            for name, group in groups.items()
+            [name, len(list(chats.questions(each))), *chats.recall(store, each), *chats.context(store, each)]
+            for name, each in {**sets, "LoCoMo, the five held out": held_out}.items()
         ),
     )
-    table(
-        ["Context budget", "Share of evidence turns", "Held out", "Mean tokens"],
-        (context(store, conversations, n) for n in (1000, 2000, 4000)),
-    )
     if ablation:
+        table(["R@10 without", *sets], ablated(lambda: [chats.recall(store, each)[1] for each in sets.values()]))
 
-        def halves() -> list[float]:
-            results = locomo_recall(store, conversations)
-            return [mean(result[10] for result in results if result["tuning"] is half) for half in (True, False)]
 
-        table(["LoCoMo R@10 without", "Tuned on", "Held out"], ablated(halves))
+def unrelated(store, data: Path, ablation: bool) -> None:
+    queries, histories = datasets.made_up("unrelated"), {name: each[:2] for name, each in datasets.chats(data).items()}
+    for conversations in histories.values():
+        chats.load(store, conversations)
+    groups = {f"questions, {half}": texts for half, texts in contexts.halves(queries["questions"]).items()}
+    groups["greetings, tuned on"] = queries["greetings"]
+    table(
+        ["Share that brings no chat", *histories],
+        (
+            [name, *(float(contexts.share_left_empty(store, texts, each)) for each in histories.values())]
+            for name, texts in groups.items()
+        ),
+    )
+
+
+def changes(store, data: Path, ablation: bool) -> None:
+    cases, sets, rows = datasets.made_up("changes")["changes"], datasets.chats(data), []
+    for name in ("support", "personal", "LongMemEval"):
+        conversations = contexts.with_changes(cases, sets[name][0])
+        chats.load(store, conversations)
+        rows += [
+            [f"{name}, {half}", *contexts.latest_word(store, each)]
+            for half, each in contexts.halves(conversations).items()
+        ]
+    table(["The latest word, among the history of", "All", "Explicit", "Implied", "Mean tokens"], rows)
 
 
 def scifact(store, data: Path, ablation: bool) -> None:
@@ -134,26 +114,31 @@ def exact(store, data: Path, ablation: bool) -> None:
 
 
 def ablated(measure) -> list[list]:
-    """With each signal's weight at zero in turn. A signal that changes nothing here gets no row."""
-    from memory.search import weights
+    """Without each feature in turn. One that changes nothing here gets no row."""
+    from memory.search import ranking
+    from memory.search.store import cache
 
+    patches = {name: mock.patch.dict(ranking.WEIGHTS, {name: 0}) for name in ranking.WEIGHTS}
+    patches |= {name: mock.patch(*constant) for name, constant in CONSTANTS.items()}
     rows = [["(nothing)", *measure()]]
-    for name in SIGNALS:
-        with mock.patch.object(weights, "WEIGHTS", replace(weights.WEIGHTS, **{name: 0})):
+    for name, patch in patches.items():
+        cache.clear()
+        with patch:
             if (figures := measure()) != rows[0][1:]:
                 rows.append([name, *figures])
+    cache.clear()
     return rows
 
 
 def main() -> None:
-    sets = {run.__name__: run for run in (locomo, scifact, xquad, exact)}
+    sets = {run.__name__: run for run in (chat, unrelated, changes, scifact, xquad, exact)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds locomo/, scifact/ and xquad/")
+    parser.add_argument("data", type=Path, help="the folder that holds the public sets")
     parser.add_argument("--only", choices=sets, action="append")
     parser.add_argument("--ablation", action="store_true")
-    parser.add_argument("--no-cache", action="store_true", help="embed everything afresh")
+    parser.add_argument("--embedder", help="such as `none`, or `local` to embed everything afresh")
     options = parser.parse_args()
-    name, embedder = ("recall-uncached", "local") if options.no_cache else ("recall", "benchmarks.vectors.CachedModel")
+    name, embedder = f"recall-{options.embedder}" if options.embedder else "recall", options.embedder or CACHED_MODEL
     with own_store(name, embedder) as (store, _):
         for name in options.only or sets:
             sets[name](store, options.data, options.ablation)

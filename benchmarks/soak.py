@@ -2,16 +2,20 @@
 
 import argparse
 import multiprocessing
+import os
 import random
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import httpx
 import psycopg
+from django.db import Error, connection, transaction
 
+import memory
 from benchmarks.cluster import Cluster
 from tests.provider import embeddings, refusal
 from tests.support import eventually
@@ -23,32 +27,65 @@ BAD_MODELS = {
     "throttle": lambda body: refusal(429, headers={"Retry-After": 30}),
     "garbage": lambda body: (200, b'{"data": [{"embedding": "?"', {}),
 }
-FAULTS = ["postgres", "hang", "web1", "worker1", "throttle", "redis", "garbage"]
+FAULTS = ["postgres", "hang", "web1", "worker1", "throttle", "redis", "garbage", "reindex"]
 
 
 class Client:
     """It alone writes for its users, so it always knows what each of them should have."""
 
-    def __init__(self, urls: list[str], key: str, name: str, prefix: str) -> None:
+    def __init__(self, urls: list[str], developer: str, key: str, name: str, prefix: str) -> None:
+        self.developer = developer
         self.http = httpx.Client(headers={"X-API-Key": key}, timeout=60)
         self.urls, self.name, self.chance, self.calls = urls, name, random.Random(name), 0
         # The same user names under each developer, so that a leak between tenants would show.
         self.ledger: dict[str, dict[str, tuple[str, str]]] = {f"{prefix}-{n}": {} for n in range(USERS_EACH)}
         self.violations: list[str] = []
+        self.sent: list[tuple[str, str, dict, int]] = []  # writes, to replay
 
     def call(self, method: str, path: str, **options) -> dict:
         self.calls += 1
+        if method != "GET" and path not in ("/search", "/import"):
+            self.sent.append((method, path, options, self.calls))
+        reply = self.send(method, path, options, self.calls)
+        assert reply.is_success, f"{method} {path}: {reply.status_code} {reply.text[:300]}"
+        return reply.json()
+
+    def send(self, method: str, path: str, options: dict, number: int) -> httpx.Response:
         for _ in range(2000):
-            try:
-                url, headers = self.chance.choice(self.urls) + path, {"Idempotency-Key": f"{self.name}-{self.calls}"}
-                reply = self.http.request(method, url, headers=headers, **options)
-                if reply.status_code != 503:
-                    assert reply.is_success, f"{method} {path}: {reply.status_code} {reply.text[:300]}"
-                    return reply.json()
-            except httpx.TransportError:
-                pass
+            with suppress(httpx.TransportError):
+                url, headers = self.chance.choice(self.urls) + path, {"Idempotency-Key": f"{self.name}-{number}"}
+                if (reply := self.http.request(method, url, headers=headers, **options)).status_code != 503:
+                    return reply
             time.sleep(0.05)
         raise TimeoutError("the service did not come back")
+
+    def replay(self) -> None:
+        """The ledger stays as it is, so the audit shows a replay that changed anything."""
+        method, path, options, number = self.chance.choice(self.sent)
+        reply = self.send(method, path, options, number)
+        row = reply.json().get("items", [reply.json()])[0]
+        if reply.status_code != 410 and not reply.is_success:
+            self.violations.append(f"a replay of {method} {path} got {reply.status_code}")
+        elif "content" in row and row["id"] not in self.ledger[row["user"]]:
+            self.violations.append(f"a replay showed what was deleted: {row['content']}")
+
+    def upload(self, user: str, text: str) -> str:
+        self.call("POST", "/import", files={"file": ("notes.csv", f"content,user\n{text},{user}\n")})
+        [row] = self.call("GET", "/memories", params={"user": user, "limit": 1})["items"]
+        return row["id"]
+
+    def write_in_an_old_snapshot(self, user: str, text: str) -> str:
+        """As a host does that runs at REPEATABLE READ. A retry is an exact repeat, and so adds nothing."""
+        while True:
+            try:
+                store = memory.connect(developer=self.developer)
+                with transaction.atomic(), connection.cursor() as cursor:
+                    cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+                    time.sleep(0.02)
+                    return store.remember(text, user=user).id
+            except (memory.Unavailable, memory.Conflict, Error):
+                connection.close()
+                time.sleep(0.05)
 
     def step(self) -> None:
         user = self.chance.choice(list(self.ledger))
@@ -69,6 +106,13 @@ class Client:
         elif dice < 0.523:
             self.call("POST", "/forget", json={"user": user})
             own.clear()
+        elif dice < 0.54:
+            own[self.upload(user, text)] = ("memories", text)
+        elif dice < 0.57:
+            self.calls += 1
+            own[self.write_in_an_old_snapshot(user, text)] = ("memories", text)
+        elif dice < 0.61:
+            self.replay()
         else:
             for hit in self.call("POST", "/search", json={"query": text, "user": user})["items"]:
                 if own.get(hit["id"], ("", ""))[1] != hit["content"]:
@@ -89,8 +133,11 @@ class Client:
         return self.violations
 
 
-def work(urls: list[str], key: str, name: str, prefix: str, operations: int, progress, settled) -> list[str]:
-    client = Client(urls, key, name, prefix)
+def work(client_of: tuple, env: dict[str, str], operations: int, progress, settled) -> list[str]:
+    os.environ.clear()
+    os.environ.update(env)
+    client = Client(*client_of)
+    name = client.name
     for n in range(1, operations + 1):
         client.step()
         if n % 5 == 0:
@@ -117,6 +164,8 @@ def strike(cluster: Cluster, fault: str) -> None:
         cluster.provider.answer = BAD_MODELS[fault]
         time.sleep(1)
         cluster.provider.answer = embeddings
+    elif fault == "reindex":
+        cluster.manage("memory_reindex", "--force")
     else:
         cluster.kill(fault)
         cluster.start(fault)
@@ -125,15 +174,13 @@ def strike(cluster: Cluster, fault: str) -> None:
 
 def soak(cluster: Cluster, operations: int, faults: int, seed: int, plant: bool = False) -> Outcome:
     outcome, each, spawn = Outcome(), operations // CLIENTS, multiprocessing.get_context("spawn")
-    keys = [cluster.key(f"soak-{seed}-{n}") for n in range(DEVELOPERS)]
+    tenants = [(name, cluster.key(name)) for name in (f"soak-{seed}-{n}" for n in range(DEVELOPERS))]
     with spawn.Manager() as manager, ProcessPoolExecutor(CLIENTS, spawn) as pool:
         progress, settled = manager.dict(), manager.Event()
-        clients = [
-            pool.submit(
-                work, cluster.urls, keys[n % DEVELOPERS], f"c{seed}x{n}", f"u{n // DEVELOPERS}", each, progress, settled
-            )
-            for n in range(CLIENTS)
+        identities = [
+            (cluster.urls, *tenants[n % DEVELOPERS], f"c{seed}x{n}", f"u{n // DEVELOPERS}") for n in range(CLIENTS)
         ]
+        clients = [pool.submit(work, identity, cluster.env, each, progress, settled) for identity in identities]
 
         def reach(share: float) -> None:
             eventually(

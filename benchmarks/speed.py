@@ -4,6 +4,7 @@ import argparse
 import io
 import multiprocessing
 import os
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ import psycopg
 from tqdm import tqdm
 
 import memory
+from benchmarks import release
 from benchmarks.corpus import EMBEDDER, corpus
 from benchmarks.harness import batches, milliseconds, own_store, table, timed
 from benchmarks.stores import LangGraph, Mem0, Ours
@@ -88,11 +90,13 @@ def exact_hybrid(ours: Ours, user: str, queries: list[str]) -> list[set[int]]:
     from django.conf import settings
     from django.test import override_settings
 
-    from memory.services.forget import drop_caches
+    from memory.search.store import cache
+    from memory.text import analysis
 
     with override_settings(MEMORY={**settings.MEMORY, "EXACT_SEARCH_ROWS": TOTAL, "CACHE_BYTES": 2**31}):
         found = [set(ours.search(user, query)) for query in queries]
-    drop_caches()  # or the timed searches would find their words looked up already
+    cache.clear()
+    analysis.clear()  # or the timed searches would find their words looked up already
     return found
 
 
@@ -149,9 +153,18 @@ def first_searches(name: str, url: str) -> list:
     return [milliseconds(group)[0] for group in groups]
 
 
-def cold(stores) -> None:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
-        rows = [[label, *fresh.submit(first_searches, *how).result()] for label, *how in stores]
+def first_searches_of_the_release(data: Path) -> list:
+    command = release.command("speed", str(data.resolve()), "--first-searches")
+    return ["ours, 0.1.0", *subprocess.run(**command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()]
+
+
+def in_a_new_process(name: str, url: str) -> list:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(first_searches, name, url).result()
+
+
+def cold(stores, more: list[list]) -> None:
+    rows = [[label, *in_a_new_process(*how)] for label, *how in stores] + more
     firsts = ["The process's first, 1,000 rows", "A user's first, 1,000", "10,000", "100,000"]
     table(["In a new process, p50 ms", *firsts, "Their second, 1,000", "10,000"], rows)
 
@@ -189,16 +202,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds locomo/")
     parser.add_argument("--peers", nargs="*", default=["LangGraph", "mem0"])
+    parser.add_argument("--first-searches", action="store_true", help="print only those, of our store")
     options = parser.parse_args()
     os.environ["BENCHMARK_DATA"] = str(options.data)
     with own_store("speed", EMBEDDER) as (_, url), psycopg.connect(url, autocommit=True) as database:
         database.execute("SET maintenance_work_mem = '1GB'")
-        stores = [open_store(name, url) for name in ("ours", *options.peers)]
+        names, us = [] if options.first_searches else options.peers, [("ours", "ours", url)]
+        stores = [open_store(name, url) for name in ("ours", *names)]
         load(database, stores)
-        names, us = options.peers, [("ours", "ours", url)]
+        if options.first_searches:
+            return print(*in_a_new_process("ours", url))
+
+        def all_complete():
+            return chain(us, peers(database, url, names, ("exact", "iterative")))
+
         searches(stores[0], peers(database, url, names))
-        for measure in (with_the_real_model, cold, after_writes):
-            measure(chain(us, peers(database, url, names, ("exact", "iterative"))))
+        with_the_real_model(all_complete())
+        cold(all_complete(), [first_searches_of_the_release(options.data)])
+        after_writes(all_complete())
         writes(stores)
 
 

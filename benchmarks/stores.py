@@ -36,24 +36,28 @@ class Ours:
 class LangGraph:
     name, table = "LangGraph", "store_vectors"
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, embed=embed_as_lists) -> None:
         from langgraph.store.postgres import PostgresStore
 
-        self.opened = PostgresStore.from_conn_string(
-            url, index={"dims": 384, "embed": embed_as_lists, "fields": ["text"]}
-        )
+        self.opened = PostgresStore.from_conn_string(url, index={"dims": 384, "embed": embed, "fields": ["text"]})
         self.store = self.opened.__enter__()
         self.store.setup()
 
-    def add(self, user: str, rows: range) -> None:
+    def put(self, user: str, texts: dict[str, str]) -> None:
         from langgraph.store.base import PutOp
 
-        self.store.batch([PutOp(("memories", user), str(row), {"text": corpus().text(row)}) for row in rows])
+        self.store.batch([PutOp(("memories", user), key, {"text": text}) for key, text in texts.items()])
+
+    def find(self, user: str, query: str, limit: int) -> list[str]:
+        return [item.key for item in self.store.search(("memories", user), query=query, limit=limit)]
+
+    def add(self, user: str, rows: range) -> None:
+        self.put(user, {str(row): corpus().text(row) for row in rows})
 
     load = add
 
     def search(self, user: str, query: str) -> list[int]:
-        return [int(item.key) for item in self.store.search(("memories", user), query=query, limit=10)]
+        return list(map(int, self.find(user, query, 10)))
 
     def remove(self, user: str) -> None:
         self.store.conn.execute("DELETE FROM store WHERE prefix = %s", [f"memories.{user}"])
@@ -62,7 +66,7 @@ class LangGraph:
 class Mem0:
     name, table = "mem0", "mem0"
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, embed=embed_as_lists) -> None:
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(CACHE / "mem0"))
         from mem0 import Memory
 
@@ -81,8 +85,16 @@ class Mem0:
                 "history_db_path": ":memory:",
             }
         )
-        self.store.embedding_model = SimpleNamespace(embed=lambda text, *_, **__: embed_as_lists([text])[0])
+        self.store.embedding_model = SimpleNamespace(embed=lambda text, *_, **__: embed([text])[0])
         self.store.vector_store.list(top_k=1)  # creates the table
+
+    def put(self, user: str, texts: dict[str, str]) -> None:
+        for key, text in texts.items():
+            self.store.add(text, user_id=user, metadata={"key": key}, infer=False)
+
+    def find(self, user: str, query: str, limit: int) -> list[str]:
+        found = self.store.search(query, top_k=limit, filters={"user_id": user}, threshold=0)
+        return [result["metadata"]["key"] for result in found["results"]]
 
     def add(self, user: str, rows: range) -> None:
         self.store.add([{"role": "user", "content": corpus().text(row)} for row in rows], user_id=user, infer=False)

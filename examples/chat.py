@@ -13,7 +13,7 @@ turns = []
 print("Say something. Ctrl-D ends.")
 for line in sys.stdin:
     turns.append({"role": "user", "content": line.strip()})
-    recalled = store.context(line, user=user, max_tokens=1500).text
+    recalled = store.context(turns[-10:], user=user, max_tokens=1500).text
     system = {"role": "system", "content": f"You are a helpful assistant. You remember this:\n{recalled}"}
     answer = client.chat.completions.create(model=model, messages=[system, *turns[-10:]]).choices[0].message.content
     turns.append({"role": "assistant", "content": answer})

@@ -6,6 +6,6 @@ class MemoryConfig(AppConfig):
     verbose_name = "Agent memory"
 
     def ready(self) -> None:
-        from memory import checks, signals  # noqa: F401  (importing registers the checks)
+        from memory import checks, receivers  # noqa: F401  (importing registers the checks)
 
-        signals.connect(self)
+        receivers.connect(self)

@@ -9,10 +9,12 @@ from django.utils.module_loading import import_string
 
 from memory import validation
 from memory.conf import settings
-from memory.db import connections, extension
-from memory.embedding.providers import DEFAULT_MODELS
-from memory.errors import InvalidInput
+from memory.db import connections, extension, grants
+from memory.embedding.providers import DEFAULT_MODELS, IN_PROCESS, configured_space, embedder_for
+from memory.errors import EmbedderDown, InvalidInput
 from memory.services import status
+
+DOTTED_PATHS = ["RERANKER", "PRINCIPAL", "BEFORE_WRITE", "AUTHENTICATION_CLASSES", "PERMISSION_CLASSES"]
 
 
 @checks.register("memory")
@@ -27,8 +29,38 @@ def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
     except InvalidInput as error:
         return [checks.Error(f"MEMORY['LANGUAGE']: {error}", hint="Use a name such as 'german'.", id="memory.E001")]
     except (ImportError, AttributeError) as error:
-        hint = "Use 'local', 'openai', 'none', or the dotted path of an embedder class or function."
+        hint = f"Use {', '.join(map(repr, DEFAULT_MODELS))}, or the dotted path of an embedder class or function."
         return [checks.Error(f"MEMORY['EMBEDDER'] cannot be loaded: {error}", hint=hint, id="memory.E002")]
+    return []
+
+
+@checks.register("memory")
+def check_dotted_paths(**kwargs: Any) -> list[checks.CheckMessage]:
+    found: list[checks.CheckMessage] = []
+    for name in () if check_settings() else DOTTED_PATHS:
+        try:
+            paths = getattr(settings(), name)
+            for path in filter(None, [paths] if isinstance(paths, str) else paths):
+                import_string(path)
+        except ImportError as error:
+            hint = "Give the dotted path of a function or a class."
+            found.append(checks.Error(f"MEMORY[{name!r}] cannot be loaded: {error}", hint=hint, id="memory.E005"))
+    return found
+
+
+@checks.register("memory")
+def check_model(databases: Any = None, **kwargs: Any) -> list[checks.CheckMessage]:
+    """Loading a model takes seconds, so only the checks that use the database go that far."""
+    if check_settings() or settings().EMBEDDER not in IN_PROCESS:
+        return []
+    embedder: Any = embedder_for(configured_space())
+    if problem := embedder.problem():
+        return [checks.Error(problem[0], hint=problem[1], id="memory.E006")]
+    try:
+        if databases and settings().EMBEDDER == "sentence-transformers":
+            embedder.loaded()
+    except EmbedderDown as error:
+        return [checks.Error(str(error), hint="Set EMBEDDING_MODEL to one that the library loads.", id="memory.E006")]
     return []
 
 
@@ -51,13 +83,21 @@ def check_database(databases: Any = None, **kwargs: Any) -> list[checks.CheckMes
     connection = connections.connection()
     if connection.alias not in (databases or ()) or check_backend() or check_settings():
         return []
-    if found := extension.problem(connection):
-        message, certain = found
-        return [checks.Error(message, id="memory.E004") if certain else checks.Warning(message, id="memory.W001")]
+    found: list[checks.CheckMessage] = []
+    if granted := grants.problem():
+        found.append(checks.Warning(granted[0], hint=granted[1], id="memory.W003"))
+    if problem := extension.problem(connection):
+        message, certain = problem
+        return [
+            *found,
+            checks.Error(message, id="memory.E004") if certain else checks.Warning(message, id="memory.W001"),
+        ]
     try:
         with transaction.atomic(connection.alias):
-            notes = {note for index in status.indexes().filter(state="live") for note in index.differences()}
+            indexes = list(status.indexes().filter(state="live"))
     except DatabaseError:  # not migrated yet
-        return []
+        return found
     hint = "Search keeps to the index as it was built. Run `manage.py memory_reindex` to move to the settings."
-    return [checks.Warning(f"{note}.", hint=hint, id="memory.W002") for note in sorted(notes)]
+    notes = sorted({note for index in indexes for note in index.differences()})
+    found += [checks.Warning(f"{note}.", hint=hint, id="memory.W002") for note in notes]
+    return found + [checks.Warning(note, id="memory.W004") for note in status.hnsw_warning(indexes)]

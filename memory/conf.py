@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat
 
 APP_NAME = "django-agent-memory"
 MB = 1024 * 1024
+DEFAULT_ASYNC_WORKERS = 16
 
 Lifetime = Annotated[timedelta, Field(gt=timedelta(0))]
 
@@ -45,12 +46,18 @@ class Settings(BaseModel):
     CHUNK_TOKENS: Annotated[int, Field(ge=32, le=8000)] = 256
     CACHE_BYTES: Annotated[int, Field(ge=0)] = 256 * MB
     EXACT_SEARCH_ROWS: PositiveInt = 20_000
+    RERANKER: str = ""
+
+    AUTHENTICATION_CLASSES: list[str] = []
+    PERMISSION_CLASSES: list[str] = []
+    PRINCIPAL: str = ""
+    BEFORE_WRITE: str = ""
 
     DEFAULT_TTL: Lifetime | dict[Literal["memory", "message", "doc", "item"], Lifetime] | None = None
     REFRESH_TTL_ON_READ: bool = False
     SWEEP_INTERVAL: PositiveFloat = 60
     EMBED_INTERVAL: PositiveFloat = 5
-    ASYNC_WORKERS: PositiveInt = 16
+    ASYNC_WORKERS: PositiveInt = DEFAULT_ASYNC_WORKERS
 
     NAMESPACE_USERS: list[Annotated[tuple[str, ...], AfterValidator(_names_a_user)]] = []
     ITEM_FIELDS: list[str] = ["$"]
@@ -63,6 +70,8 @@ class Settings(BaseModel):
     LLM_BASE_URL: str | None = None
     LLM_API_KEY: str | None = Field(None, repr=False)
     LLM_TIMEOUT: PositiveFloat = 120
+    LLM_CONTEXT_TOKENS: Annotated[int, Field(ge=1024)] = 2048
+    LLM_CONCURRENCY: PositiveInt = 1
 
     MAX_CONTENT_CHARS: PositiveInt = 200_000
     MAX_DOC_BYTES: PositiveInt = 10 * MB
@@ -74,6 +83,7 @@ class Settings(BaseModel):
     MAX_BATCH: PositiveInt = 1000
     MAX_QUERY_CHARS: PositiveInt = 20_000
     MAX_LIMIT: PositiveInt = 1000
+    MAX_STREAMS: Annotated[int, Field(ge=0)] = 6
     MAX_REQUEST_BYTES: PositiveInt = 80 * MB
     MAX_REQUEST_VALUES: PositiveInt = 1_000_000
 

@@ -4,16 +4,39 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from rest_framework.exceptions import APIException
 
-class MemoryStoreError(Exception):
+
+class MemoryStoreError(APIException):
+    """An `APIException`, so that it becomes a proper reply in a host's own DRF views too."""
+
     code = "error"
     status = 500
 
     def __init__(self, message: str, *, field: str | None = None) -> None:
-        super().__init__(f"{field}: {message}" if field else message)
+        Exception.__init__(self, f"{field}: {message}" if field else message)
         self.field = field
         self.reason = message
         self.details: list[dict[str, Any]] = [{"field": field, "message": message}] if field else []
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+    @property
+    def status_code(self) -> int:  # type: ignore[override]
+        return self.status
+
+    @property
+    def detail(self) -> Any:  # type: ignore[override]
+        # An outage's cause can name hosts and paths, which are the operator's business.
+        message = "the database is unavailable" if self.code == "unavailable" else str(self)
+        return {"error": {"code": self.code, "message": message, "details": self.details}}
+
+    def get_codes(self) -> Any:
+        return self.code
+
+    def get_full_details(self) -> Any:
+        return self.detail
 
 
 class InvalidInput(MemoryStoreError, ValueError):
@@ -45,6 +68,11 @@ class Conflict(MemoryStoreError):
     status = 409
 
 
+class Gone(NotFound):
+    code = "gone"
+    status = 410
+
+
 class Unavailable(MemoryStoreError):
     """The database cannot be reached. The call may be repeated."""
 
@@ -61,6 +89,12 @@ class EmbeddingError(MemoryStoreError):
 
 class EmbedderDown(EmbeddingError):
     """The model cannot be reached at all, whatever the text."""
+
+    retry_after: float | None = None  # seconds, if the server said
+
+
+class EmbedderTimeout(EmbedderDown):
+    """The model did not answer in time. It may be down, or the batch may have been too much for it."""
 
 
 @contextmanager

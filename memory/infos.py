@@ -1,6 +1,6 @@
 """The frozen values of users, agents, sessions and the platform's resources."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -166,3 +166,23 @@ class JobInfo:
     error: str
     created_at: datetime
     updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyInfo:
+    id: str
+    name: str
+    prefix: str
+    user: str | None
+    read_only: bool
+    manage_keys: bool
+    rate_limit: int | None
+    created_at: datetime
+    expires_at: datetime | None
+    last_used_at: datetime | None
+    revoked_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewKey(KeyInfo):
+    secret: str = field(repr=False)  # only its hash is stored

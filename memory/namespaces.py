@@ -20,11 +20,23 @@ def label_for(user: object) -> str:
 
 
 def user_in(namespace: Sequence[str]) -> str | None:
+    if (at := _place_of_user(namespace)) is None:
+        return None
+    user = re.sub("%(2E|25)", lambda found: chr(int(found[1], 16)), namespace[at])
+    return user if user.strip() else None
+
+
+def with_user(namespace: Sequence[str], old: str, new: str) -> list[str]:
+    """The same namespace, of another user."""
+    at = _place_of_user(namespace) if user_in(namespace) == old else None
+    return [label_for(new) if n == at else label for n, label in enumerate(namespace)]
+
+
+def _place_of_user(namespace: Sequence[str]) -> int | None:
     for pattern in settings().NAMESPACE_USERS:
         pairs = list(zip(pattern, namespace, strict=False))
         if len(pairs) == len(pattern) and all(part in (label, USER, "*") for part, label in pairs):
-            user = re.sub("%(2E|25)", lambda found: chr(int(found[1], 16)), dict(pairs)[USER])
-            return user if user.strip() else None
+            return pattern.index(USER)
     return None
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from enum import Enum
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 from uuid import UUID
 
 T = TypeVar("T")
 
 Kind = Literal["memory", "message", "doc"]
+SearchKind = Literal["memory", "message", "doc", "item"]
 Mode = Literal["hybrid", "vector", "text"]
 Role = Literal["user", "assistant", "system", "developer", "tool", "function"]
 MemoryType = Literal["episodic", "semantic", "procedural", "entity", "relationship", "custom", "declarative"]
@@ -20,7 +21,34 @@ ToolType = Literal[
 TransitionType = Literal[
     "init", "init_branch", "step", "wait", "resume", "finish_branch", "finish", "error", "cancelled"
 ]
+ImportFormat = Literal[
+    "csv",
+    "tsv",
+    "xlsx",
+    "json",
+    "text",
+    "markdown",
+    "html",
+    "pdf",
+    "docx",
+    "zip",
+    "export",
+    "langgraph",
+    "mem0",
+    "kuralle",
+]
+BlockAction = Literal["append", "replace", "remove"]
 Id = str | int | UUID
+
+
+class Account(Protocol):
+    """An instance of the host's user model."""
+
+    @property
+    def pk(self) -> Any: ...
+
+
+UserId = Id | Account
 Json = dict[str, Any]
 
 DEFAULT_BLOCK_LIMIT = 10_000
@@ -60,6 +88,7 @@ class StoredRecord(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryRecord(StoredRecord):
+    kind: Literal["memory"]
     memory_type: str
     category: str
     key: str | None
@@ -69,6 +98,7 @@ class MemoryRecord(StoredRecord):
 
 @dataclass(frozen=True, kw_only=True)
 class MessageRecord(StoredRecord):
+    kind: Literal["message"]
     role: str
     name: str
     position: int
@@ -80,8 +110,12 @@ class MessageRecord(StoredRecord):
 
 @dataclass(frozen=True, kw_only=True)
 class DocRecord(StoredRecord):
+    kind: Literal["doc"]
     title: str
     key: str | None
+
+
+AnyRecord = MemoryRecord | MessageRecord | DocRecord  # `kind` tells them apart
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +125,8 @@ class Hit(Record):
     score: float
     similarity: float | None
     position: int
+    relevance: float = 0.0
+    day: date | None = None  # of `occurred_at`, in the search's time zone
     passage: str | None = None
     memory_type: str | None = None
     category: str | None = None
@@ -99,8 +135,14 @@ class Hit(Record):
     name: str | None = None
     external_id: str | None = None
     title: str | None = None
+    section: str | None = None  # the path of headings above a doc's passage
     explain: dict[str, float] | None = None
     around: list[MessageRecord] = field(default_factory=list)
+
+    @property
+    def object(self) -> Any:
+        """The row, if this is the mirror of a registered model's. It is no field, so it never goes on the wire."""
+        return vars(self).get("_object")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +158,7 @@ class Version:
 
 
 class Hits(list[T], Generic[T]):
-    """Best first. `degraded` says that the model gave no vector, so that only keywords were used."""
+    """Best first. `degraded` says that the model gave no vector, or that the reranker failed."""
 
     def __init__(self, hits: Iterable[T] = (), degraded: bool = False) -> None:
         super().__init__(hits)
@@ -178,3 +220,20 @@ class StoredItem:
     created_at: datetime
     updated_at: datetime
     score: float | None
+
+
+@dataclass(frozen=True)
+class ChatItem:
+    """A message as its provider wrote it."""
+
+    item: Json
+    python_class: str | None  # if it was given as an SDK's object
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChatInfo:
+    session: str
+    title: str | None
+    shared: bool
+    created_at: datetime
+    updated_at: datetime

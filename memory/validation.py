@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -34,7 +34,7 @@ LANGUAGE_NAMES = {code: str(info["name"]).split()[0].lower() for code, info in L
 
 
 @contextmanager
-def blaming(field: str) -> Iterator[None]:
+def for_field(field: str) -> Iterator[None]:
     """Names the field in whatever the rules raise."""
     try:
         yield
@@ -42,7 +42,7 @@ def blaming(field: str) -> Iterator[None]:
         raise type(error)(error.reason, field=field) from None
 
 
-def within(size: int, setting: str, unit: str, field: str | None = None) -> None:
+def check_limit(size: int, setting: str, unit: str, field: str | None = None) -> None:
     limit = getattr(settings(), setting)
     if size > limit:
         raise LimitExceeded(f"{size:,} {unit} is over the limit of {limit:,} ({setting})", field=field)
@@ -64,22 +64,22 @@ def exact_text(text: str) -> str:
 
 
 def content(text: str) -> str:
-    within(len(text), "MAX_CONTENT_CHARS", "characters")
+    check_limit(len(text), "MAX_CONTENT_CHARS", "characters")
     return clean_text(text)
 
 
 def document(text: str) -> str:
-    within(len(text.encode("utf-8", "surrogatepass")), "MAX_DOC_BYTES", "bytes")
+    check_limit(len(text.encode("utf-8", "surrogatepass")), "MAX_DOC_BYTES", "bytes")
     return clean_text(text)
 
 
 def label(text: str) -> str:
-    within(len(text), "MAX_ID_CHARS", "characters")
+    check_limit(len(text), "MAX_ID_CHARS", "characters")
     return clean_text(text)
 
 
 def exact_content(text: str) -> str:
-    within(len(text), "MAX_CONTENT_CHARS", "characters")
+    check_limit(len(text), "MAX_CONTENT_CHARS", "characters")
     return exact_text(text)
 
 
@@ -88,7 +88,7 @@ def utf16_length(text: str) -> int:
 
 
 def key(text: str) -> str:
-    within(len(text), "MAX_ID_CHARS", "characters")
+    check_limit(len(text), "MAX_ID_CHARS", "characters")
     return exact_text(text)
 
 
@@ -117,9 +117,14 @@ def language(name: str) -> str:
     raise InvalidInput(f"{label(name)!r} is not a language's name or tag{suggest(wanted, STEMMED)}")
 
 
+def has_time(given: object) -> bool:
+    """Midnight with no offset is how a date alone is written, so only a time with an offset is surely a moment."""
+    return isinstance(given, datetime) and bool(given.utcoffset())
+
+
 def json_value(value: Any, setting: str = "MAX_DOC_BYTES") -> Any:
     cleaned = _clean_json(value, 1)
-    within(len(json.dumps(cleaned, ensure_ascii=False, separators=(",", ":")).encode()), setting, "bytes")
+    check_limit(len(json.dumps(cleaned, ensure_ascii=False, separators=(",", ":")).encode()), setting, "bytes")
     return cleaned
 
 
@@ -148,7 +153,7 @@ def _clean_json(value: Any, depth: int) -> Any:
         return str(value)
     if not isinstance(value, Mapping | list | tuple):
         raise InvalidInput(f"{type(value).__name__} cannot be stored as JSON")
-    within(depth, "MAX_JSON_DEPTH", "levels of nesting")
+    check_limit(depth, "MAX_JSON_DEPTH", "levels of nesting")
     if not isinstance(value, Mapping):
         return [_clean_json(member, depth + 1) for member in value]
     cleaned = {clean_text(str(key)): _clean_json(member, depth + 1) for key, member in value.items()}

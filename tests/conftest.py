@@ -1,23 +1,25 @@
 import threading
-import uuid
+from contextlib import ExitStack
 
 import httpx
-import psycopg
 import pytest
 from django.apps import apps
+from django.contrib.auth import get_user_model
 from django.core.cache import cache as django_cache
 from django.db import connection, connections
-from django.test.utils import setup_databases
+from django.test import modify_settings
 from hypothesis import HealthCheck, Phase
 from hypothesis import settings as hypothesis_settings
 
 import memory
-from memory.models import ApiKey, retrieval
-from memory.search import cache
+from memory.embedding import gates
+from memory.models import ApiKey, traffic
+from memory.search.store import cache, indexes
 from memory.services import keys
 from memory.standalone import server
+from tests.databases import running_server, temporary_database
 from tests.provider import Provider
-from tests.support import Site, admin_url, database_url
+from tests.support import Site, database_url
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -32,36 +34,45 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment, django_db_blocker):
-    django_db_blocker.unblock()
-    local = connection.settings_dict["LOCAL_SERVER"]
-    setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
-    yield
-    connections.close_all()
-    connection.close_pool()
-    with psycopg.connect(admin_url(), autocommit=True) as admin:
-        admin.execute(f'DROP DATABASE "{connection.settings_dict["NAME"]}" WITH (FORCE)')
-    if local and not local.has_clients():
-        local.stop()
+    with running_server(), temporary_database(migrated=True) as name, django_db_blocker.unblock():
+        connection.close_pool()
+        connection.settings_dict["NAME"] = name  # the one dict that every thread's connection reads
+        yield
+        connections.close_all()
+        connection.close_pool()
 
 
 def empty_the_database():
     models = [*apps.get_app_config("memory").get_models(include_auto_created=True)]
     tables = [model._meta.db_table for model in models]
-    tables += ["django_admin_log", "django_session", "auth_user_user_permissions", "auth_user"]
+    tables += ["django_admin_log", "django_session", "auth_user_user_permissions", "auth_user_groups", "auth_user"]
     with connection.cursor() as cursor:
         # Far quicker than TRUNCATE. With triggers off, the order does not matter.
         cursor.execute("SET LOCAL session_replication_role = replica;" + "".join(f"DELETE FROM {t};" for t in tables))
     keys.ensure_default_developer()
     cache.clear()
     django_cache.clear()
-    retrieval._live.clear()
+    indexes.clear()
+    gates.clear()
+    traffic._next_note.clear()
+
+
+@pytest.fixture
+def database(django_db_setup):
+    """Writes really commit, as they do in production."""
+    empty_the_database()
 
 
 @pytest.fixture(autouse=True)
-def database(django_db_setup, settings, tmp_path):
-    """Writes really commit, as they do in production."""
+def clean_slate(request, settings, tmp_path, django_db_blocker):
+    """An empty database, unless the test is marked `no_database` and none of its fixtures asks for one."""
     settings.MEDIA_ROOT = tmp_path / "media"
-    empty_the_database()
+    if request.node.get_closest_marker("no_database") and "database" not in request.fixturenames:
+        with django_db_blocker.block():  # or it would see what the last test left
+            yield
+    else:
+        request.getfixturevalue("database")
+        yield
 
 
 @pytest.fixture
@@ -73,13 +84,18 @@ def configure(settings):
 
 
 @pytest.fixture
-def store():
+def real_model(configure):
+    configure(EMBEDDER="local")
+
+
+@pytest.fixture
+def store(database):
     return memory.connect()
 
 
 @pytest.fixture(scope="session")
 def site_url(django_db_setup):
-    listening = server.listen("127.0.0.1", 0, 16)
+    listening = server.create(server.bind("127.0.0.1", 0), 16)
     threading.Thread(target=listening.run, daemon=True).start()
     return f"http://127.0.0.1:{listening.effective_port}"
 
@@ -90,7 +106,7 @@ def tls_context():
 
 
 @pytest.fixture
-def client_for(site_url, settings, tls_context):
+def client_for(database, site_url, settings, tls_context):
     settings.ALLOWED_HOSTS = ["127.0.0.1", "testserver"]
     made = []
 
@@ -125,23 +141,14 @@ def provider(loopback, configure):
 
 
 @pytest.fixture
-def new_database():
-    """Makes empty databases, and gives their URLs."""
-    names = []
-    with psycopg.connect(admin_url(), autocommit=True) as admin:
-
-        def make():
-            names.append(f"test_{uuid.uuid4().hex}")
-            admin.execute(f"CREATE DATABASE {names[-1]}")
-            return database_url(names[-1])
-
-        yield make
-        for name in names:
-            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+def new_database(django_db_setup):
+    """Makes more databases, with no tables unless `migrated`, and gives their URLs."""
+    with ExitStack() as made:
+        yield lambda migrated=False: database_url(made.enter_context(temporary_database(migrated)))
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(database, tmp_path):
     """Runs our programs as a user would, on the test database."""
     with Site(tmp_path, DATABASE_URL=database_url()) as running:
         yield running
@@ -153,3 +160,45 @@ def local_site(tmp_path):
     with Site(tmp_path) as running:
         yield running
         running.ctl("db", "stop")
+
+
+@pytest.fixture
+def shop(database):
+    """The models of a host's app, with their tables."""
+    with modify_settings(INSTALLED_APPS={"append": "tests.shop"}):
+        from tests.shop import models
+
+        apps.clear_cache()
+        tables = [models.Team, models.Article, models.Pin]
+        with connection.schema_editor() as editor:
+            for model in tables:
+                editor.create_model(model)
+        yield models
+        memory.unregister(models.Article)
+        with connection.schema_editor() as editor:
+            for model in reversed(tables):
+                editor.delete_model(model)
+
+
+@pytest.fixture
+def account(database):
+    return get_user_model().objects.create(username="ana")
+
+
+@pytest.fixture
+def boss(database):
+    """A superuser's client."""
+    from tests.staff import staff  # needs the admin to be loaded
+
+    return staff()
+
+
+@pytest.fixture
+def remote_store(client_for, site_url):
+    return memory.connect(f"{site_url}/api/v1", api_key=client_for(manage_keys=True).key)
+
+
+@pytest.fixture(params=["store", "remote_store"], ids=["local", "http"])
+def any_store(request):
+    """The test runs on both transports."""
+    return request.getfixturevalue(request.param)

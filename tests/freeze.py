@@ -1,4 +1,4 @@
-"""Stores a row of every model as this version does, for later versions to open: `python -m tests.freeze`."""
+"""Stores a row of every model as this version does, its SQL and its examples: `python -m tests.freeze`."""
 
 import gzip
 import os
@@ -12,6 +12,9 @@ from pathlib import Path
 import memory
 from memory.conf import APP_NAME
 from memory.standalone.postgres import LocalServer
+from tests import migration_sql
+from tests.manual import PAGES, examples
+from tests.support import ROOT
 
 RELEASES = Path(__file__).with_name("releases")
 MADE_UP_KEY = "not a secret"  # stands for Django's secret key and for an API key
@@ -42,11 +45,16 @@ def main():
         try:
             fill(store := memory.connect())
             memory.export_data(store, release / "export.jsonl")
+            migration_sql.pin_the_new(release)
             dump = subprocess.check_output([program("pg_dump"), "--no-owner", server.url])
         finally:
             server.stop()
         (release / "database.sql.gz").write_bytes(gzip.compress(dump))
         shutil.copytree(Path(folder, "files"), release / "files")
+    (release / "examples").mkdir()
+    shutil.copy(ROOT / "examples/chat.py", release / "examples/chat_loop.txt")
+    for page in filter(examples, PAGES):
+        (release / "examples" / f"{page.stem.lower()}.txt").write_text("\n".join(examples(page)))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 from memory.conf import MB, Settings
 
 LIMITS = {name: field.default for name, field in Settings.model_fields.items() if name.startswith("MAX_")}
+del LIMITS["MAX_STREAMS"]  # not a limit on one request
 MEMORY_CAP = 1024 * MB  # beyond what the server holds at rest
 START = '{"user":"ana","content":"x","metadata":'
 

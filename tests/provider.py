@@ -31,6 +31,8 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
+        self.paths = []
+        self.headers = []
         self.answer = embeddings
 
     def __enter__(self):
@@ -50,6 +52,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body)
+        self.server.paths.append(self.path)
+        self.server.headers.append(self.headers)
         answer = self.server.answer(body)
         status, reply, headers = answer if isinstance(answer, tuple) else (200, answer, {})
         payload = reply if isinstance(reply, bytes) else json.dumps(reply).encode()

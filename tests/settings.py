@@ -10,9 +10,7 @@ os.environ["MEMORY_DATA_DIR"] = str(ROOT / ".cache" / "test")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from memory.standalone.settings import *  # noqa: E402, F403
-from memory.standalone.settings import DATABASES  # noqa: E402
 
 del os.environ["DATABASE_URL"]
-DATABASES["default"]["TEST"] = {"NAME": f"test_memory_{os.getpid()}"}
 MEMORY = {"EMBEDDER": "memory.testing.FakeEmbedder"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

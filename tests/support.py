@@ -7,9 +7,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from itertools import cycle
 from pathlib import Path
 from threading import Barrier
 from urllib.parse import quote
+from uuid import uuid4
 
 import httpx
 from django.db import connection, connections
@@ -31,6 +33,13 @@ def admin_url():
 
 def contents(found):
     return [record["content"] if isinstance(record, dict) else record.content for record in found]
+
+
+def chat(store, *turns, at=None, session=None, user="ana", **fields):
+    """Stores turns that alternate between the user and the assistant, in a session of their own."""
+    roles = cycle(["user", "assistant"])
+    messages = [{"role": next(roles), "content": text, "occurred_at": at, **fields} for text in turns]
+    return store.add_messages(messages, user=user, session=session or str(uuid4()))
 
 
 def sql(statement, params=None):

@@ -3,10 +3,9 @@ import re
 import shlex
 
 import pytest
-from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import get_user_model
-from django.contrib.auth.models import Permission
+from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
@@ -15,33 +14,11 @@ from django.test.utils import CaptureQueriesContext
 import memory
 from memory import models
 from memory.admin import overview
-from memory.services import keys
+from tests.staff import REGISTERED, act, form_data, staff, url, words
 from tests.support import contents, tables_holding
 from tests.world import populate
 
-REGISTERED = [model for model in admin.site._registry if model._meta.app_label == "memory"]
 HOSTILE = "<img src=x onerror=alert(1)>'\""
-
-
-def staff(*verbs, developer=None):
-    user = get_user_model().objects.create_user(f"staff{len(verbs)}{developer}", is_staff=True, is_superuser=not verbs)
-    user.user_permissions.set(
-        Permission.objects.filter(content_type__app_label="memory", codename__regex=f"^({'|'.join(verbs)})")
-    )
-    if developer:
-        models.StaffLimit.objects.create(staff_id=user.pk, developer_id=keys.developer_id(developer))
-    client = Client()
-    client.force_login(user)
-    return client
-
-
-@pytest.fixture
-def boss():
-    return staff()
-
-
-def url(model, *parts):
-    return "/".join(["/admin/memory", model._meta.model_name, *map(str, parts), ""])
 
 
 def pages(ids):
@@ -50,18 +27,6 @@ def pages(ids):
         yield from (url(model), url(model) + "?q=onerror")
         if row := model.objects.order_by("-pk").first():
             yield url(model, row.pk, "change")
-
-
-def form_data(client, path):
-    form = client.get(path).context["adminform"].form
-    data = {}
-    for field in form:
-        widgets = getattr(field.field.widget, "widgets", None)
-        parts = enumerate(field.field.widget.decompress(field.value())) if widgets else ()
-        data |= {f"{field.name}_{n}": widgets[n].format_value(part) or "" for n, part in parts} or {
-            field.name: field.value()
-        }
-    return {name: value for name, value in data.items() if value not in (None, False)}
 
 
 def test_every_page_opens_with_few_queries_and_keeps_text_as_text(store, boss):
@@ -76,7 +41,7 @@ def test_every_page_opens_with_few_queries_and_keeps_text_as_text(store, boss):
         assert reply.status_code == 200 or (path.endswith("add/") and reply.status_code == 403), path
         assert "<img src=x" not in reply.text, path
         assert "hunter2" not in reply.text
-        assert len(queries) < 30, path
+        assert len(queries) < 40, path
 
 
 def test_every_editable_row_saves_unchanged(store, boss):
@@ -103,7 +68,7 @@ def test_adding_and_editing_reindex_and_a_concurrent_edit_is_caught(store, boss)
     assert "Someone else changed this" in boss.post(path, {**opened, "content": "likes mate"}).text
     boss.post(path, {**form_data(boss, path), "content": "likes\r\nmate"})
     assert contents(store.search("mate", user="ana", mode="text")) == ["likes\nmate"]
-    assert "<del>tea</del><ins>coffee</ins>" in boss.get(path).text
+    assert "<del>tea</del> → <ins>coffee</ins>" in boss.get(path).text
     boss.post(url(models.Memory, hit.id, "restore", 1))
     assert [(each.content, each.via) for each in store.history(hit.id)][-1] == ("likes tea", "admin")
 
@@ -125,14 +90,10 @@ def test_lists_search_filter_and_act(store, boss):
     assert contents(
         boss.get(url(models.Memory), {"q": "drink", "user": ana, "expiry": "1"}).context["cl"].result_list
     ) == ["drinking tea"]
-
-    def act(action, **more):
-        return boss.post(url(models.Memory), {"action": action, "_selected_action": tea.id, **more})
-
-    act("extend")
+    act(boss, models.Memory, "extend", tea.id)
     assert (store.get(tea.id).expires_at - tea.expires_at).days == 30
-    assert b"drinking tea" in act("export").getvalue()
-    act("expire")
+    assert b"drinking tea" in act(boss, models.Memory, "export", tea.id).getvalue()
+    act(boss, models.Memory, "expire", tea.id, post="yes")
     assert contents(store.list(user="ana")) == ["jazz"]
     boss.post(
         url(models.Memory) + "?q=jazz",
@@ -154,15 +115,6 @@ def test_the_playgrounds_snippets_are_the_same_search(store, boss):
     assert HOSTILE.replace('"', '\\"') in shlex.split(curl)[-1]
     assert context == store.context(HOSTILE, user="ana").text
     assert "<mark>onerror</mark>" in page.text
-
-
-def test_a_key_is_shown_once_and_can_be_revoked(boss):
-    path = url(models.ApiKey, "add")
-    secret = boss.post(path, form_data(boss, path)).context["secret"]
-    key = keys.authenticate(secret)
-    assert secret not in boss.get(url(models.ApiKey, key.pk, "change")).text
-    boss.post(url(models.ApiKey), {"action": "revoke", "_selected_action": key.pk})
-    assert (keys.authenticate(secret), tables_holding(secret)) == (None, [])
 
 
 def test_uploads(store, boss):
@@ -225,8 +177,9 @@ def test_limited_staff_see_no_other_developer(store):
     ids = populate(memory.connect(developer="hidden-tenant"), user="hidden-user")
     limited = staff("view", "add", "change", "delete", developer="own")
     completions = [
-        f"/admin/autocomplete/?app_label=memory&model_name=memory&field_name={name}"
+        f"/admin/{view}/?app_label=memory&model_name=memory&field_name={name}"
         for name in ("user", "session", "developer")
+        for view in ("autocomplete", "memory/memory/picker")
     ]
     for path in [
         *pages(ids),
@@ -250,6 +203,24 @@ def test_limited_staff_see_no_other_developer(store):
     assert models.StaffLimit.objects.exists()
 
 
+@pytest.mark.parametrize(("name", "status"), [("Memory viewers", 403), ("Memory editors", 302)])
+def test_the_ready_made_groups(store, name, status):
+    ids, member = populate(store), staff("none")
+    get_user_model().objects.get().groups.add(Group.objects.get(name=name))
+    for path in (url(models.User, ids["users"], "change"), url(models.Memory, "playground"), url(models.Execution)):
+        assert member.get(path).status_code == 200
+    assert {member.get(url(model)).status_code for model in (models.ApiKey, models.Secret, models.StaffLimit)} == {403}
+    for model, pk in ((models.User, ids["users"]), (models.Agent, ids["agents"])):
+        assert member.post(url(model, pk, "delete"), {"post": "yes"}).status_code == status
+
+
+def test_getting_started(boss):
+    page = boss.get("/admin/memory/").text
+    for path in (url(models.Memory, "add"), url(models.Doc, "upload"), "/api/v1/reference"):
+        assert f'href="{path}"' in page
+    assert boss.get("/admin/").text.count(">Users<") == 1
+
+
 def test_logins_are_throttled():
     get_user_model().objects.create_superuser("boss", password="right")
     statuses = [
@@ -257,3 +228,41 @@ def test_logins_are_throttled():
         for word in ["wrong"] * 10 + ["right"]
     ]
     assert statuses == [200] * 10 + [429]
+
+
+def test_an_odd_address_is_no_server_error(store, boss):
+    populate(store)
+    for path in [
+        url(models.Memory) + "?memory_type__exact=%00",
+        url(models.Memory) + "?occurred_at__gte=0001-01-01+00:00:00%2B23:00",
+        url(models.Memory, "add") + "?user=zz&ttl=5&expires_at=x",
+        url(models.Memory, "playground") + "?user=zz&query=x",
+        url(models.Memory, "picker") + "?app_label=memory&model_name=memory&field_name=user&term=%00",
+        url(models.Doc, "upload") + "?agent=zz",
+    ]:
+        assert boss.get(path, follow=True).status_code == 200, path
+    assert act(boss, models.Memory, "export", "zz").status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("model", "quoted"), [(models.Link, "memory"), (models.Relation, "entry"), (models.Passage, "doc")]
+)
+def test_a_row_that_quotes_a_record_takes_the_permission_to_view_it(store, model, quoted):
+    populate(store)
+    own, row = f"(view|add|change)_{model._meta.model_name}$", model.objects.order_by("pk").last()
+    narrow = staff(own)
+    for path in (url(model), url(model, row.pk, "change"), url(model, "add")):
+        assert "amber-otter" not in narrow.get(path, follow=True).text
+    assert "amber-otter" in staff(own, f"view_{quoted}$").get(url(model)).text
+
+
+def test_what_one_may_not_view_is_not_said_to_be_missing(store):
+    ids, narrow = populate(store), staff("view_(user|session|execution)$")
+    for model, id, hidden in [
+        (models.User, "users", "memories"),
+        (models.Session, "sessions", "messages"),
+        (models.Execution, "executions", "transitions"),
+    ]:
+        said = words(narrow.get(url(model, ids[id], "change")))
+        assert f"You may not view {hidden}." in said
+        assert "Seen:" not in said

@@ -8,7 +8,10 @@ import pytest
 pytest.importorskip("tenxgraph")
 
 from memory.adapters.pyagenity import PACKAGES, AgenityStore
+from tests.compatibility import python_breaks
 from tests.provider import refusal
+from tests.signatures import describe
+from tests.snapshots import assert_as_listed
 from tests.support import contents
 
 ANA, BEN = {"user_id": 17, "thread_id": "t1"}, {"user_id": "ben"}
@@ -155,3 +158,8 @@ def test_forgetting_a_users_thread_needs_the_user(agenity):
     agenity.store(ANA, "likes tea")
     with pytest.raises(ValueError, match="user_id"):
         agenity.forget_memory({"thread_id": "t1"})
+
+
+@pytest.mark.no_database
+def test_its_surface_is_as_listed():
+    assert_as_listed("agenity", describe("memory.adapters.pyagenity.AgenityStore", AgenityStore), python_breaks)

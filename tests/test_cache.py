@@ -7,18 +7,18 @@ from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Now
 
-from memory.metrics import REGISTRY
+from memory.metrics import metrics
 from memory.models import Entry, Memory, Passage, Tally
-from memory.search import cache
-from memory.services import upkeep
-from tests.support import contents, expire, in_thread, sql, together
+from memory.search.store import cache, loader
+from memory.services.background import upkeep
+from tests.support import contents, eventually, expire, in_thread, sql, together
 
 WORDS = ["oak", "elm", "ash", "fir", "yew", "pine", "larch", "beech"]
 SCOPES = [{"user": "ana"}, {"user": "ben", "agent": "bot"}, {"agent": "bot"}, {"session": "team"}]
 
 
 def loads():
-    return REGISTRY.get_sample_value("memory_cache_lookups_total", {"result": "load"}) or 0
+    return metrics().registry.get_sample_value("memory_cache_lookups_total", {"result": "load"}) or 0
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -68,7 +68,7 @@ def test_cached_results_always_equal_uncached_ones(store, monkeypatch, seed):
         query, scope = text(), chance.choice(SCOPES)
         cached = store.search(query, limit=200, **scope)
         with monkeypatch.context() as patch:
-            patch.setattr(cache, "_entries", type(cache._entries)())
+            patch.setattr(cache, "_scopes", type(cache._scopes)())
             patch.setattr(cache, "_nbytes", 0)
             fresh = store.search(query, limit=200, **scope)
         assert {hit.id: hit.score for hit in cached} == pytest.approx({hit.id: hit.score for hit in fresh}, abs=1e-3)
@@ -133,9 +133,55 @@ def test_the_cache_keeps_to_its_cap(store, configure):
 
 def test_the_words_and_language_of_a_deleted_row_go_with_it(store):
     store.remember("the film ended", user="ana")
+    store.add_messages([{"content": "stays"}], user="ana")
     gone = store.add_messages([{"content": "Es war teuer", "name": "Zoe", "language": "german"}], user="ana")[0]
     store.search("film", user="ana")
     store.delete(gone.id)
     assert store.search("war ended", user="ana", mode="text", all_words=True) == []
-    [entry] = cache._entries.values()
-    assert (list(entry.frame.vocabulary), list(entry.frame.speakers)) == (["film", "end"], [""])
+    held = [(list(entry.arrays.vocabulary), list(entry.arrays.speakers)) for entry in cache._scopes.values()]
+    assert held == [(["film", "end"], [""]), (["stay"], [""])]
+
+
+def test_an_agents_knowledge_is_held_once_for_all_users_and_kinds(store):
+    store.remember_many([{"content": f"rule {n}", "agent": "bot"} for n in range(300)])
+    store.add_doc("Rules", "rule book", agent="bot")
+    store.search("rule", agent="bot")
+    held, before = cache.size(), loads()
+    for user in range(5):
+        store.add_messages([{"content": "my rule"}], user=user, agent="bot")
+        for kinds in (None, ["memory", "message"], ["doc"]):
+            assert store.search("rule", user=user, agent="bot", kinds=kinds)
+    assert (loads() - before, cache.size() < 1.5 * held) == (5, True)
+
+
+def test_rows_after_a_kept_head_are_found_and_ranked_alike(store):
+    chance = random.Random(0)
+    for session in range(20):
+        store.add_messages(
+            [{"content": " ".join(chance.choices(WORDS, k=4))} for _ in range(20)], user="ana", session=session
+        )
+    store.search("oak larchh", user="ana")
+    for n in range(3):
+        store.add_messages([{"content": f"oak and juniper {n}"}], user="ana", session=n)
+        kept = store.search("oak junipre", user="ana", limit=500)
+        assert sum("juniper" in hit.content for hit in kept[: n + 1]) == n + 1
+    assert next(iter(cache._scopes.values())).arrays.inherited
+    cache.clear()
+    fresh = {hit.id: hit.score for hit in store.search("oak junipre", user="ana", limit=500)}
+    assert {hit.id: hit.score for hit in kept} == pytest.approx(fresh, abs=0.1)
+
+
+def test_the_indexes_answer_while_a_large_scope_loads(store, configure, monkeypatch):
+    configure(EXACT_SEARCH_ROWS=10)
+    monkeypatch.setattr(loader, "SLOW_TO_LOAD", 10)
+    store.remember_many([{"content": f"note {word}", "user": "ana"} for word in (*range(30), "juniper")])
+    before = loads()
+    assert (store.search("juniper", user="ana")[0].content, loads()) == ("note juniper", before)
+    eventually(lambda: cache.size() > cache.OVERHEAD_BYTES)
+    assert (store.search("juniper", user="ana")[0].content, loads()) == ("note juniper", before + 1)
+
+
+def test_reading_a_doc_again_and_again_rewrites_its_passages_once(store):
+    store.add_doc("Manual", "a long text", user="ana", ttl=3600)
+    stamps = {(store.search("text", user="ana", refresh_ttl=True) and Passage.objects.get().stamp) for _ in range(3)}
+    assert len(stamps) == 1

@@ -1,17 +1,13 @@
+import json
 import re
+import shlex
 
 import pytest
 
 from memory.conf import Settings
+from tests.manual import PAGES, blocks, examples, follow_the_tutorial, undated
 from tests.provider import completion
 from tests.support import ROOT
-
-PAGES = sorted((ROOT / "docs").glob("*.md"))
-
-
-def examples(page):
-    """Those that stand alone. A fragment of settings, say, starts with a comment."""
-    return re.findall(r"```python\n((?:import|from) .*?)```", page.read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)
@@ -22,15 +18,43 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     scope = {}
     for example in examples(page):
         exec(example, scope)
-    assert "store" in scope
+    assert "memory" in scope or "store" in scope
 
 
 def test_every_setting_is_documented_and_every_link_leads_somewhere():
     text = (ROOT / "docs/settings.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name}`" not in text] == []
-    for page in (ROOT / "README.md", *PAGES):
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+    for page in (ROOT / "CHANGELOG.md", *PAGES):
+        for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             assert (page.parent / link).exists(), (page, link)
+            assert not anchor or anchor in anchors(page.parent / link if link else page), (page, link, anchor)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/context.md"])
+def test_the_context_is_as_printed(name, real_model, capsys):
+    exec(examples(ROOT / name)[0], {})
+    assert undated(capsys.readouterr().out) == undated(blocks(ROOT / name, "text")[0])
+
+
+def test_the_tutorial(site, loopback):
+    del site.env["MEMORY_EMBEDDER"]
+    follow_the_tutorial(site, loopback)
+
+
+def test_the_rest_replies_are_as_shown(api):
+    page = ROOT / "docs/rest.md"
+    for command in re.findall(r"^curl .*", blocks(page, "sh")[0], re.MULTILINE):
+        _, address, *_, body = shlex.split(command)
+        found = api.post(address.removeprefix("$API"), content=body).json()
+    hits, error = map(json.loads, blocks(page, "json"))
+    assert hits.keys() == found.keys()
+    assert hits["items"][0].keys() <= found["items"][0].keys()
+    assert api.post("/search", json={"query": "x", "user": "ana", "limit": 0}).json() == error
 
 
 def test_the_chat_loop(site, loopback, store):

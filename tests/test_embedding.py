@@ -9,7 +9,9 @@ from django.db import connection, transaction
 
 import memory
 from memory.models import Memory, Passage
-from memory.services import embedding, status, upkeep
+from memory.services import status
+from memory.services.background import upkeep
+from memory.services.indexing import embedding
 from memory.testing import FakeEmbedder
 from tests.provider import embeddings, refusal
 from tests.support import contents, eventually, in_thread, sql, together
@@ -141,7 +143,7 @@ def test_blanks_are_never_sent(store, provider):
     store.add_doc("Guide", "# One" + "\n" * 3000 + "# Two", user="ana")
     add(store, ["", "oak"])
     assert contents(store.search("  ", user="ana"))[0] == "oak"
-    assert len(provider.texts) == 3
+    assert len(provider.texts) == 2
     assert all(text.strip() for text in provider.texts)
 
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.manual import follow_the_tutorial
 from tests.support import BIN, ROOT
 
 pytestmark = pytest.mark.system
@@ -21,6 +22,31 @@ store.add("is brief", agent_id="bot", expiration_date="2999-01-01", infer=False)
 store.add("is long gone", user_id="007", expiration_date="2001-01-01", infer=False)
 """
 
+USE_E5 = """
+import memory
+from django.core import checks
+from django.test import override_settings
+store = memory.connect()
+from memory.models import Passage, SearchIndex
+assert checks.run_checks(tags=["memory"], databases=["default"]) == []
+store.remember_many([{"content": text, "user": "ana"} for text in ("I own a beagle", "My rent is 900 a month")])
+hits = store.search("Which dog do I have?", user="ana", mode="vector")
+assert (hits[0].content, hits.degraded) == ("I own a beagle", False), hits
+assert hits[0].relevance > hits[1].relevance, hits
+
+from memory.embedding.providers import configured_space, embedder_for
+model = embedder_for(configured_space()).loaded()
+by_hand = model.encode(["query: Which dog do I have?", "passage: I own a beagle"], normalize_embeddings=True)
+assert abs(by_hand[0] @ by_hand[1] - hits[0].similarity) < 1e-4
+assert 500 < SearchIndex.objects.get().encoder().chunk_size(8000).tokens < 512
+
+model.save("folder")
+for name, errors in (("folder", []), ("no folder", ["memory.E006"]), (".", ["memory.E006"])):
+    with override_settings(MEMORY={"EMBEDDER": "sentence-transformers", "EMBEDDING_MODEL": name}):
+        found = checks.run_checks(tags=["memory"], databases=["default"])
+        assert [error.id for error in found if error.is_serious()] == errors, found
+"""
+
 
 def environment(site, python, *requirements):
     folder = site.folder / "venv"
@@ -30,17 +56,15 @@ def environment(site, python, *requirements):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_serves_and_runs_the_readmes_script(local_site, tmp_path, source):
+def test_an_installed_copy_serves_and_follows_the_tutorial(local_site, tmp_path, loopback, source):
     requirement = f"git+file://{ROOT}"
     if source == "wheel":
         local_site.run(BIN / "uv", "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, ROOT)
         [requirement] = tmp_path.glob("*.whl")
     local_site.bin = environment(local_site, sys.executable, requirement)
     del local_site.env["MEMORY_EMBEDDER"]
-    server = local_site.serve()
-    [script] = re.findall(r"```python\n(import memory.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert local_site.python(script).startswith("Ana is allergic to peanuts")
-    assert "API key" in server.log.read_text()
+    follow_the_tutorial(local_site, loopback)
+    assert "API key" in local_site.serve().log.read_text()
 
 
 def test_pyagenity_10xgraph_and_django_6(site):
@@ -50,15 +74,37 @@ def test_pyagenity_10xgraph_and_django_6(site):
     output = site.run(
         programs / "pytest",
         "-q",
+        "-m",
+        "",
         "-p",
         "no:cacheprovider",
         "tests/test_agenity.py",
         "tests/test_host_project.py",
         "tests/test_docs.py::test_the_examples_run[pyagenity]",
+        "tests/test_releases.py::test_its_documented_examples_run_unchanged[0.1.0-pyagenity]",
+        "tests/test_releases.py::test_its_documented_examples_run_unchanged[0.2.0-pyagenity]",
         cwd=ROOT,
     )
     assert re.search(r"\d+ passed", output)
     assert "skipped" not in output
+
+
+def test_a_model_of_sentence_transformers(site):
+    # Kept between runs, since PyTorch is large.
+    extras = ROOT / ".cache" / "sentence-transformers"
+    if not (extras / "sentence_transformers").exists():
+        site.run(
+            BIN / "pip",
+            "install",
+            "--target",
+            extras,
+            "-c",
+            ROOT / "requirements.txt",
+            "torch==2.13.0",
+            "sentence-transformers",
+        )
+    model = {"MEMORY_EMBEDDER": "sentence-transformers", "MEMORY_EMBEDDING_MODEL": "intfloat/e5-small-v2"}
+    site.python(USE_E5, PYTHONPATH=str(extras), **model)
 
 
 def test_a_collection_made_by_mem0_imports(site, store, new_database):

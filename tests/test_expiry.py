@@ -6,8 +6,10 @@ from django.db.models.functions import Now
 
 import memory
 from memory.models import Doc, Entry, Memory, Passage, Tally, User
-from memory.services import expiry, status, upkeep
-from tests.support import contents, eventually, expire, in_thread, together
+from memory.models.validity import VALID_SQL
+from memory.services import expiry, status
+from memory.services.background import upkeep
+from tests.support import contents, eventually, expire, in_thread, sql, together
 
 HOUR = timedelta(hours=1)
 
@@ -93,3 +95,17 @@ def test_a_second_save_keeps_the_new_expiry(store):
     row.save()
     row.save()
     assert Memory.objects.get().expires_at > first + timedelta(days=89)
+
+
+def test_the_orm_sql_and_the_cached_arrays_agree_on_what_is_valid(store):
+    for ttl in (None, 3600):
+        for state in ("current", "superseded", "expired", "both"):
+            written = store.remember(f"{state} {ttl}", user="ana", ttl=ttl)
+            if state in ("superseded", "both"):
+                store.delete(store.remember("later", user="ana", supersedes=written.id).id)
+            if state in ("expired", "both"):
+                expire(Memory.objects.filter(pk=written.id))
+    by_orm = sorted(Memory.objects.unexpired().current().values_list("content", flat=True))
+    assert by_orm == ["current 3600", "current None"]
+    assert sorted(text for (text,) in sql(f"SELECT text FROM memory_passage scope WHERE {VALID_SQL}")) == by_orm
+    assert sorted(contents(store.search("", user="ana"))) == by_orm

@@ -3,6 +3,7 @@ import json
 
 import pytest
 from django.apps import apps
+from django.contrib.auth import get_user_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,6 +35,7 @@ def test_no_model_is_left_out_unnoticed():
 def test_an_export_imports_to_the_same_export(store, tmp_path, text, metadata):
     empty_the_database()
     ids = populate(store, text)
+    store.remember("linked", user=get_user_model().objects.create())
     store.remember("numbers", agent="bot", metadata=metadata)
     first = exported(store, tmp_path / "first.jsonl")
     assert {json.loads(line).get("model") for line in first} == {None, *export_format.BY_NAME}
@@ -51,7 +53,7 @@ def test_an_export_imports_to_the_same_export(store, tmp_path, text, metadata):
     [
         lambda text: text[:-30],
         lambda text: text.rpartition('{"end"')[0],
-        lambda text: text.replace('"version": 1}', '"version": 2}', 1),
+        lambda text: text.replace('"version": 2}', '"version": 3}', 1),
     ],
 )
 def test_a_truncated_or_newer_export_is_refused(store, tmp_path, cut):
@@ -86,11 +88,11 @@ def test_one_users_export_holds_nobody_elses_data(store, tmp_path):
 
 
 def test_no_csv_cell_can_run_as_a_formula(store, tmp_path):
-    texts = ["=1+1", "+a", "-a", "@a", "plain"]
+    texts = ["=1+1", "+a", "-a", "@a", "＝1+1", "＠a", "plain"]
     store.remember_many([{"content": text, "user": "=ana", "metadata": {"a": 1}} for text in texts])
     memory.export_data(store, tmp_path / "a.csv")
     cells = [cell for row in csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()) for cell in row]
-    assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
+    assert not any(cell.startswith(tuple("=+-@＝＠")) for cell in cells)
     store.forget(user="=ana")
     memory.import_data(store, tmp_path / "a.csv")
     assert [(m.content, m.metadata) for m in store.list(user="=ana", direction="asc")] == [

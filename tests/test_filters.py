@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import memory
-from memory.search.filters import OPERATORS
+from memory.db.filters import OPERATORS
 from tests.support import contents
 
 ROWS = {

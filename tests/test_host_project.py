@@ -5,17 +5,17 @@ import uuid
 import psycopg
 import pytest
 
+from tests.host import Host
+
+pytestmark = pytest.mark.system  # each migrates from nothing
 SETTINGS = """
-import json, os, psycopg
-given = psycopg.conninfo.conninfo_to_dict(os.environ["DATABASE_URL"])
-DATABASES = {"default": {"ENGINE": os.environ.get("ENGINE", "django.db.backends.postgresql"), "ATOMIC_REQUESTS": True,
-                         "NAME": given.pop("dbname"), **{name.upper(): value for name, value in given.items()}}}
-INSTALLED_APPS += ["accounts", "memory"]
+import json
+POSTGRES.update(ENGINE=os.environ.get("ENGINE", POSTGRES["ENGINE"]), ATOMIC_REQUESTS=True)
+INSTALLED_APPS += ["accounts"]
 AUTH_USER_MODEL = "accounts.Member"
-ALLOWED_HOSTS = ["testserver"]
 USE_TZ, TIME_ZONE = False, "Asia/Tokyo"
 REST_FRAMEWORK = {"DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.AllowAny"]}
-MEMORY = {"EMBEDDER": "memory.testing.FakeEmbedder", **json.loads(os.environ.get("MORE", "{}"))}
+MEMORY |= json.loads(os.environ.get("MORE", "{}"))
 """
 USE = """
 import asyncio, datetime, memory
@@ -43,22 +43,14 @@ for page in ("", "memory/", f"memory/{row.id}/change/"):
 
 
 @pytest.fixture
-def manage(site, tmp_path, new_database):
-    site.run(site.bin / "django-admin", "startproject", "shop", ".")
+def manage(site, new_database):
+    host = Host(site)
     site.run(site.bin / "django-admin", "startapp", "accounts")
-    for name, text in {
-        "shop/settings.py": SETTINGS,
-        "shop/urls.py": 'from django.urls import include\nurlpatterns += [path("memory/", include("memory.urls"))]',
-        "accounts/models.py": "from django.contrib.auth.models import AbstractUser\nclass Member(AbstractUser): pass",
-    }.items():
-        (tmp_path / name).write_text((tmp_path / name).read_text() + text)
+    host.append("shop/settings.py", SETTINGS)
+    host.append("accounts/models.py", "from django.contrib.auth import models\nclass Member(models.AbstractUser): pass")
     site.env["DATABASE_URL"] = new_database()
-
-    def run(*arguments, **options):
-        return site.run(site.bin / "python", "manage.py", *arguments, **options)
-
-    run("makemigrations", "accounts")
-    return run
+    host.manage("makemigrations", "accounts")
+    return host.manage
 
 
 def test_it_works_and_its_migrations_reverse(manage, site):

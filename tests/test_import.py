@@ -4,9 +4,7 @@ import signal
 import zipfile
 from datetime import UTC, datetime
 
-import docx
 import openpyxl
-import pypdf
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,7 +14,8 @@ import memory
 from memory.adapters.kuralle import FilePersistentMemoryStore
 from memory.adapters.langgraph import DjangoStore
 from memory.models import Doc, Item, Memory, Session
-from memory.transfer import json_stream, moments
+from memory.transfer import decoding, json_stream, moments
+from memory.transfer.base import ImportFile
 from tests.support import contents, eventually
 from tests.test_langgraph import INDEX
 
@@ -119,9 +118,13 @@ def test_every_way_of_saving_gives_the_same(store, load, name):
         ("a.csv", "content,user\nx,1.23457E+11\n", "what a spreadsheet makes of a long id"),
         ("a.csv", "remark,who\nx,a\n", "among 'remark', 'who'; name it with --map"),
         ("a.csv", "type,description\nnote,Likes tea\nfact,Lives in Porto\n", "among 'type', 'description'"),
-        ("a.csv", "content,user\nСклад,a\n".encode("cp1251"), "--encoding"),
+        ("a.csv", "content,user\nСклад закрыт по субботам,a\n".encode("cp1251"), "--encoding"),
         ("a.jsonl", '{"text": "fine", "user": "a"}\n{"text": oops}\n', "line 2: not valid JSON"),
         ("a.json", '[{"text": "fine", "user": "a"},', "cut short"),
+        ("a.json", '[\n{"text": "fine", "user": "a"},\n{"text": oops}]', "at line 3: Unexpected symbol 'oops'"),
+        ("a.json", '{"results": [{"text": "x", "user": "a"}],\n"more": [{}]}', "line 2: more follows the list"),
+        ("a.json", f"[{'1' * 5000}]", "not valid JSON at line 1"),
+        ("a.json", "[" * 5000, "nested too deeply"),
         ("a.xlsx", b"PK\x03\x04 cut", "may be damaged"),
         ("a.zip", zipped({"a.csv": bytes(30_000_000)}), "unpacks to over 200 times"),
         ("a.json", "", "is empty"),
@@ -132,6 +135,52 @@ def test_every_way_of_saving_gives_the_same(store, load, name):
 def test_a_bad_file_names_the_cause_and_stores_nothing(store, load, name, data, problem):
     assert problem in load(name, data).problems[0]
     assert stored(store) == []
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_a_few_western_words_are_not_misread(load, encoding):
+    for text in ["Öl", "versão", "één", "€ 20", "25°C ±2", "¿Qué?", "It’s “fine” – ok…", "Ei päivämäärää"]:
+        load("a.txt", text.encode(encoding), user="ana")
+        assert Doc.objects.get().content == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-be"])
+def test_the_first_accent_may_come_late(encoding):
+    text = "plain words\n" * 20_000 + "Café"
+    assert read_as_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+@pytest.mark.parametrize("shift", range(4))
+def test_the_sample_splits_no_character(encoding, shift):
+    text = "x" * shift + "Café 日本語 😀\n" * 20_000
+    assert read_as_text(text.encode(encoding)) == text
+
+
+def read_as_text(data):
+    return decoding.open_text(ImportFile("a.txt", len(data), lambda: io.BytesIO(data)), None).read()
+
+
+def test_another_encoding_is_read_once_it_is_named(store, load):
+    load("a.csv", "content,user\nСклад,a\n".encode("cp1251"), encoding="cp1251")
+    assert contents(store.list(user="a")) == ["Склад"]
+
+
+def test_a_broken_line_of_json_costs_no_other(store, load):
+    report = load("a.jsonl", '{"text": "cut\n{"text": "one"}\n\ufeff{"text": "two"}\n', user="a", skip_bad=True)
+    assert (counts(report), sorted(contents(store.list(user="a")))) == ((2, 0, 1), ["one", "two"])
+
+
+def test_json_values_arrive_unchanged():
+    record = {"half an emoji": "\ud83d and \ude00", "id": 10**30, "score": 0.1}
+    assert list(json_stream.records(io.StringIO(f"[\n{json.dumps(record)}]"))) == [(2, record)]
+
+
+@pytest.mark.parametrize("opening", ["[", '{"results": ['])
+def test_a_big_json_file_is_streamed(opening):
+    text = io.StringIO(opening + '{"text": "Likes tea and biscuits"},' * 100_000)
+    assert next(json_stream.records(text)) == (1, {"text": "Likes tea and biscuits"})
+    assert text.tell() <= json_stream.BLOCK
 
 
 def test_the_flags_that_resolve_it(store, load):
@@ -255,52 +304,6 @@ def test_openai_message_lists(store, load):
     assert said(store) == [("user", "ok"), ("assistant", ""), ("user", "ok"), ("user", "ok")]
 
 
-def pdf(text):
-    from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
-
-    writer = pypdf.PdfWriter()
-    page, stream = writer.add_blank_page(200, 200), DecodedStreamObject()
-    font = DictionaryObject(
-        {NameObject("/Subtype"): NameObject("/Type1"), NameObject("/BaseFont"): NameObject("/Helvetica")}
-    )
-    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): DictionaryObject({NameObject("/F"): font})})
-    stream.set_data(f"BT /F 12 Tf ({text}) Tj ET".encode())
-    page.replace_contents(stream)
-    return saved(writer.write)
-
-
-def test_a_folder_of_documents(store, tmp_path):
-    word = docx.Document()
-    word.add_paragraph("Refunds")
-    word.add_table(1, 1).cell(0, 0).text = "in a table"
-    files = {
-        "a.txt": "Café\r\nplain".encode("cp1252"),
-        "sub/b.md": b"# Title\n\nmarked",
-        "c.html": b"<title>Page</title><script>x()</script><p>one<b>two</b></p><p>three &amp; four</p>",
-        "d.docx": saved(word.save),
-        "e.pdf": pdf("printed"),
-        "scan.pdf": pdf(""),
-        "photo.png": b"",
-    }
-    (tmp_path / "docs/sub").mkdir(parents=True)
-    for name, data in files.items():
-        (tmp_path / "docs" / name).write_bytes(data)
-    report = memory.import_data(store, tmp_path / "docs", agent="bot")
-    assert (counts(report), report.skipped) == ((5, 0, 1), {"files of the type .png": 1})
-    assert "scan.pdf: the PDF has no text; it is probably scanned" in report.problems[0]
-    expected = {
-        "a": "Café\nplain",
-        "Title": "# Title\n\nmarked",
-        "Page": "onetwo\n\nthree & four",
-        "d": "Refunds\n\nin a table",
-        "e": "printed",
-    }
-    assert dict(Doc.objects.values_list("title", "content")) == expected
-    (tmp_path / "docs/a.txt").write_text("changed")
-    assert counts(memory.import_data(store, tmp_path / "docs", agent="bot")) == (1, 4, 1)
-    assert (Doc.objects.count(), store.search("plain", agent="bot", mode="text")) == (5, [])
-
-
 def test_a_langgraph_database(store, new_database):
     url = new_database()
     with PostgresStore.from_conn_string(url, index=INDEX) as source:
@@ -359,7 +362,7 @@ JSON = st.recursive(
 def test_json_is_read_the_same_wherever_the_blocks_end(monkeypatch, records, as_lines):
     monkeypatch.setattr(json_stream, "BLOCK", 3)
     text = "\n".join(map(json.dumps, records)) if as_lines else json.dumps(records, indent=1)
-    assert [record for _, record in json_stream.Reader(io.StringIO(text)).records()] == records
+    assert [record for _, record in json_stream.records(io.StringIO(text))] == records
 
 
 @settings(max_examples=150)
@@ -393,29 +396,6 @@ def test_plain_chats_keep_their_own_users_and_sessions(load):
     assert sessions[-1][1] == "c1"
 
 
-def test_a_page_in_the_encoding_it_declares(load):
-    load("a.html", '<meta charset="windows-1250"><p>Mam małe dziecko</p>'.encode("cp1250"), user="ana")
-    assert Doc.objects.get().content == "Mam małe dziecko"
-
-
-def test_a_text_box_is_read_once(load):
-    box = "<w:txbxContent><w:p><w:r><w:t>Boxed</w:t></w:r></w:p></w:txbxContent>"
-    document = docx.Document()
-    document.add_paragraph("Plain").add_run().element.append(
-        docx.oxml.parse_xml(
-            f'<mc:AlternateContent xmlns:mc="urn:mc" {docx.oxml.ns.nsdecls("w")}>'
-            f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></mc:AlternateContent>"
-        )
-    )
-    load("a.docx", saved(document.save), user="ana")
-    assert Doc.objects.get().content == "Plain\n\nBoxed"
-
-
 def test_a_tsv_with_no_quoting_keeps_its_quotes(load):
     load("a.tsv", 'content\tuser\n"Dune" is her favourite\tana\n"Emma"\tana\n')
     assert sorted(contents(Memory.objects.all())) == ['"Dune" is her favourite', '"Emma"']
-
-
-def test_a_page_keeps_its_indented_code_and_takes_no_icons_title(load):
-    load("guide.html", "<svg><title>icon</title></svg><p>Run  it:</p><pre>if x:\n    go()</pre>", user="ana")
-    assert Doc.objects.values_list("title", "content").get() == ("guide", "Run it:\n\nif x:\n    go()")

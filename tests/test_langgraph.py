@@ -15,9 +15,10 @@ from memory.adapters.langgraph import DjangoStore
 from memory.models import Item, Passage, SearchIndex
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.namespaces import label_for
-from memory.search.paths import texts_at
-from memory.services import reindex, upkeep
+from memory.services.background import upkeep
+from memory.services.indexing import reindex
 from memory.testing import FakeEmbedder
+from memory.text.json_paths import texts_at
 from tests.support import database_url, eventually, expire, sql
 
 
@@ -245,6 +246,7 @@ with DjangoStore.from_conn_string({database_url()!r}, index=True) as store:
     assert site.python(script, DATABASE_URL="").split() == ["600", "b"]
 
 
+@pytest.mark.system
 def test_sixty_thousand_concurrent_calls():
     store = DjangoStore()
 

@@ -8,7 +8,7 @@ from django.db.models.functions import Concat
 
 import memory
 from memory.models import Developer, Doc, Entry, Memory, Passage, Session, User
-from memory.services import upkeep
+from memory.services.background import upkeep
 from tests.support import contents, sql
 
 

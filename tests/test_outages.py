@@ -57,9 +57,10 @@ def relay():
         server.shutdown()
 
 
+@pytest.mark.system
 def test_the_answer_is_a_503_or_a_success_and_a_retry_stores_it_once(site, api, relay):
     url = f"{database_url()}?host=127.0.0.1&port={relay.server_address[1]}"
-    server = site.serve("--no-upkeep", DATABASE_URL=url)
+    server = site.serve("--no-upkeep", "--workers", "1", DATABASE_URL=url)
     api.base_url = f"{server.url}/api/v1"
     said = []
     for how, relay.last_words in LAST_WORDS.items():

@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 
 import memory
 from memory.models import Execution, File, Step, Task, Tool, Transition, User
-from memory.services import upkeep
+from memory.services.background import upkeep
 from tests.support import sql, together
 from tests.world import AT
 

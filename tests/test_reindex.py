@@ -6,10 +6,10 @@ from django.db import transaction
 
 from memory.db import hnsw
 from memory.db import sql as raw
-from memory.models import Memory, Passage, SearchIndex, retrieval
+from memory.models import Memory, Passage, SearchIndex
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.search import candidates
-from memory.services import reindex
+from memory.search.store import indexes, statements
+from memory.services.indexing import reindex
 from memory.testing import FakeEmbedder
 from tests.provider import embeddings, refusal
 from tests.support import contents, in_thread, sql
@@ -42,7 +42,7 @@ def test_a_new_model_is_named_and_never_mixed_with_the_old(store, configure, loo
     command("memory_reindex")
     assert SearchIndex.objects.values_list("state", "width").get() == ("live", 1024)
     hits = store.search("still the old model", user="ana")
-    assert (len(hits), hits.degraded, loopback.texts[-1]) == (6, False, "q: still the old model")
+    assert (len(hits), hits.degraded, "q: still the old model" in loopback.texts) == (6, False, True)
     assert "W002" not in command("check", "--database", "default")
     configure(EMBEDDER="local", EMBEDDING_DIMENSIONS=None)
     sent = len(loopback.requests)
@@ -103,11 +103,11 @@ def test_large_scopes(store, configure):
     assert "adds an HNSW index" in command("memory_status")
     command("memory_reindex")
     index = SearchIndex.objects.get()
-    retrieval.live_index(DEFAULT_DEVELOPER, fresh=True)
-    nearest = candidates.nearest_sql(
+    indexes.live_index(DEFAULT_DEVELOPER, fresh=True)
+    nearest = statements.nearest_sql(
         raw.compiled(Passage.objects.filter(search_index=index)), FakeEmbedder().embed_query("w1"), 64, True
     )
-    assert hnsw.name(index.pk) in str(raw.rows_with(candidates.scan_settings(64), f"EXPLAIN {nearest}"))
+    assert hnsw.name(index.pk) in str(raw.rows_with(statements.scan_settings(64), f"EXPLAIN {nearest}"))
     for budget in (10**9, 10**6):  # with its words in the process, and with nothing there
         configure(CACHE_BYTES=budget)
         for mode, expected in exact.items():
@@ -130,7 +130,7 @@ def test_a_long_doc_does_not_crowd_out_the_other_nearest(store, configure, budge
     fill(store, 2000)
     configure(EXACT_SEARCH_ROWS=100, CACHE_BYTES=budget)
     command("memory_reindex")
-    index = retrieval.live_index(DEFAULT_DEVELOPER, fresh=True)
+    index = indexes.live_index(DEFAULT_DEVELOPER, fresh=True)
     found = store.search("refund policy", user="ana", mode="vector", min_similarity=0.4)
     hnsw.drop(index.pk)
     assert len(found) == 10

@@ -3,12 +3,16 @@
 import gzip
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 import memory
+from benchmarks import release as first_release
 from tests.freeze import MADE_UP_KEY, RELEASES, program
-from tests.support import contents
+from tests.provider import completion
+from tests.support import ROOT, contents
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("*/")), ids=lambda folder: folder.name)
 READ = f"""
@@ -20,9 +24,35 @@ assert (hit.content, hit.similarity > 0.5) == ("second amber-otter", True)
 assert store.files.read(store.files.list(user="ana")[0].id) == b"amber-otter"
 assert store.secrets.reveal("token_0") == "hunter2"
 assert keys.authenticate({MADE_UP_KEY!r})
+assert not memory.models.Passage.objects.filter(kind__in=["memory", "message"], digest=0).exists()
 memory.export_data(store, "again.jsonl")
 store.remember("third", user="ana", key="k")
 assert [memory.content for memory in store.list(user="ana")] == ["third"]
+"""
+MAKE = """
+import memory
+store = memory.connect()
+assert not hasattr(store, "for_user")
+store.remember("Ana owns a beagle", user="ana")
+store.add_messages([{"role": "user", "content": "I moved to Porto"}], user="ana", session="s")
+store.add_doc("Refunds", "They take a week.", agent="bot")
+store.files.create(name="a", content=b"bytes", user="ana")
+store.secrets.create(name="token", value="hunter2")
+memory.export_data(store, "before.jsonl")
+from django.core.management import call_command
+call_command("memory_key", "create")
+"""
+OPEN = """
+import os
+import memory
+store = memory.connect()
+memory.export_data(store, "after.jsonl")
+from memory.services import keys
+assert keys.authenticate(os.environ["KEY"])
+hits = store.search("Which dog does she have?", user="ana", mode="vector")
+assert (hits[0].content, hits.degraded) == ("Ana owns a beagle", False)
+assert "Porto" in store.context("Where did I move to?", user="ana").text
+assert (store.files.read(store.files.list()[0].id), store.secrets.reveal("token")) == (b"bytes", "hunter2")
 """
 
 
@@ -52,3 +82,38 @@ def test_its_export_imports(store, tmp_path, release):
     assert contents(store.search("second", user="ana", kinds=["memory"])) == ["second amber-otter"]
     memory.export_data(store, tmp_path / "again.jsonl")
     assert_holds_all(tmp_path / "again.jsonl", release / "export.jsonl")
+
+
+@pytest.mark.parametrize(
+    "example", sorted(RELEASES.glob("*/examples/*")), ids=lambda path: f"{path.parts[-3]}-{path.stem}"
+)
+def test_its_documented_examples_run_unchanged(example, tmp_path, monkeypatch, loopback, store):
+    if example.stem == "pyagenity":
+        pytest.importorskip("tenxgraph")
+    loopback.answer = lambda body: completion("Noted.")
+    monkeypatch.setenv("OPENAI_BASE_URL", loopback.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    monkeypatch.setattr(sys, "argv", ["chat.py", "ana", "any"])
+    monkeypatch.setattr(sys, "stdin", ["Hello"])
+    monkeypatch.chdir(tmp_path)
+    exec(example.read_text(), scope := {})
+    assert "memory" in scope or "store" in scope
+
+
+@pytest.mark.system
+class TestTheFirstReleasesOwnCode:
+    @pytest.fixture(autouse=True)
+    def in_git(self):
+        if subprocess.run(["git", "cat-file", "-e", first_release.COMMIT], cwd=ROOT).returncode:
+            pytest.skip("this clone lacks the release's commit")
+
+    def test_its_data_folder_opens_with_its_keys_and_its_model(self, local_site):
+        del local_site.env["MEMORY_EMBEDDER"]
+        key = local_site.python(MAKE, PYTHONPATH=str(first_release.folder())).strip()
+        local_site.ctl("db", "stop")
+        local_site.python(OPEN, KEY=key)
+        assert_holds_all(local_site.folder / "after.jsonl", local_site.folder / "before.jsonl")
+
+    def test_it_goes_on_working_during_the_migration(self, local_site):
+        output = local_site.run(sys.executable, "-m", "benchmarks.upgrade", "--passages", "5000", cwd=ROOT)
+        assert "Writes lost: 0." in output

@@ -80,7 +80,7 @@ def test_lists_link_to_the_next_page(api, store):
         ("POST", "/memories", b"\xff\xfe\xfd", "body: is not valid JSON"),
         ("POST", "/memories", b"[" * 100_000, "MAX_JSON_DEPTH"),
         ("POST", "/memories", b'{"content": "x", "user": "a", "metadata": {"a": NaN}}', "not a JSON number"),
-        ("POST", "/memories", b'{"content": "x", "user": "a", "\\ud83d": 1}', ""),
+        ("POST", "/memories", b'{"content": "x", "user": "a", "\\ud83d": 1}', "body: holds a lone surrogate"),
         ("GET", "/memories?usr=ana", None, "usr: unknown field"),
         ("GET", "/memories?user=%00", None, "user: must not contain NUL"),
         ("GET", "/memories?user=%FF", None, "not UTF-8"),
@@ -126,8 +126,9 @@ def test_a_key_is_hashed_and_can_end(api, end):
     error(api.get("/users"), 401)
 
 
-def test_another_developer_gets_a_404_for_every_object(store, api, client_for):
-    ids, rival = populate(store), client_for("rival")
+def test_another_developer_gets_a_404_for_every_object(store, client_for):
+    ids = populate(store) | {"keys": store.keys.create().id}
+    api, rival = client_for(manage_keys=True), client_for("rival", manage_keys=True)
     bodies = {
         "docs": {"title": "t", "content": "c"},
         "search": {"text": "x"},
@@ -166,6 +167,7 @@ def test_another_developer_gets_a_404_for_every_object(store, api, client_for):
         "sessions",
         "usage",
         "jobs",
+        "keys?user=ana",
         "memories?all_users=1",
         "messages?user=ana",
         "docs?user=ana",
@@ -177,7 +179,7 @@ def test_another_developer_gets_a_404_for_every_object(store, api, client_for):
 
 def test_a_read_only_key_changes_nothing(store, client_for):
     store.remember(**ANA)
-    reader = client_for(read_only=True)
+    reader = client_for(read_only=True, manage_keys=True)
     reads = {"search", "context", "embed", "store/items/search", "store/namespaces", "mcp"}
     for pattern, method in routes():
         if method != "GET" and pattern not in reads and not pattern.endswith(("/search", "/chat", "/render")):
@@ -199,7 +201,9 @@ def test_a_bound_key_reaches_one_user_only(store, client_for, configure):
         ("POST", "/search", {"query": "x", "user": None, "all_users": True}),
         ("POST", "/memories", {"content": "x", "user": None, "agent": "bot"}),
         ("POST", "/memories/batch", {"items": [ANA]}),
+        ("POST", "/memories/batch", {"items": [{"content": "x", "user": None, "agent": "bot"}]}),
         ("POST", "/forget", {"user": "ana"}),
+        ("POST", "/forget", {"user": None, "agent": "bot"}),
         ("POST", "/store/items/search", {"namespace_prefix": ["memories"]}),
         ("POST", "/store/namespaces", {"prefix": ["memories", "*"]}),
         ("POST", "/mcp?user=ana", {}),
@@ -231,7 +235,7 @@ def test_an_idempotency_key_makes_a_retry_safe(api, store):
     assert store.search("amber-otter", user="ana")[0].similarity == pytest.approx(1)
     assert "different request" in error(api.post("/memories", json=ANA, headers=headers), 409)
     store.forget(user="ana")
-    assert api.post("/messages", json=body, headers=headers).status_code == 201
+    assert api.post("/messages", json=body, headers=headers).status_code == 410
     assert tables_holding("amber-otter") == []
 
 
@@ -242,6 +246,38 @@ def test_the_reference_needs_no_other_host(api):
     schema = api.get("/schema").json()
     assert schema["servers"] == [{"url": "/api/v1"}]
     assert "ttl_seconds" in schema["components"]["schemas"]["OneMemory"]["properties"]
+
+
+def test_the_references_prefilled_requests_succeed(client_for, store):
+    api, ids = client_for(manage_keys=True), populate(store, user="ben")
+    store.remember("likes tea", user="visitor-17")
+    paths = api.get("/schema").json()["paths"]
+    requests = [(method, path, operation) for path, methods in paths.items() for method, operation in methods.items()]
+    ids |= {"sessions": store.sessions.create(situation="").id}
+    failed = []
+    for method, path, operation in sorted(
+        requests, key=lambda each: ["put", "post", "patch", "get", "delete"].index(each[0])
+    ):
+        body = operation.get("requestBody", {}).get("content", {}).get("application/json")
+        needs_more = (body is None and ("{" in path or method == "post")) or "THE-ID" in str(body) or path == "/mcp"
+        if (
+            needs_more
+            or (method, path.count("{")) in (("put", 1), ("post", 2))
+            or (path.endswith("{id}") and method == "post")
+        ):
+            assert body is None or "example" in body or path == "/mcp", path
+            continue
+        url = re.sub(r"(\w+)/{\w+}", lambda found: f"{found[1]}/{ids[found[1]]}", path)
+        if path.endswith("/transitions"):
+            url = f"/executions/{store.executions(ids['tasks']).create(input={}).id}/transitions"
+        query = {
+            each["name"]: each["examples"]["Example"]["value"]
+            for each in operation.get("parameters", [])
+            if "examples" in each
+        }
+        reply = api.request(method, url, params=query, json=body and body["example"])
+        failed += [(method, path, reply.text)] if reply.status_code >= 300 else []
+    assert failed == []
 
 
 def test_metrics(api, store):

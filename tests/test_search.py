@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import lookalikes
-from memory.search import dates
-from memory.search.chunking import chunks
-from memory.tokens import estimate
+from memory.text import dates
+from memory.text.chunking import ChunkSize, chunks
+from memory.text.tokens import estimate
 from tests.support import contents
 
 DAY = datetime(2025, 3, 4, tzinfo=UTC)
@@ -240,7 +240,7 @@ def test_any_query_gives_sound_periods(words, gap, now):
 
 @given(st.lists(st.sampled_from(["word ", "倉庫", "\n\n", ". ", "x" * 90, "😀", " "]), max_size=300).map("".join))
 def test_chunks_fit_and_lose_no_character(text):
-    pieces = chunks(text, 32)
+    pieces = chunks(text, ChunkSize(32))
     assert all(piece.strip() and estimate(piece) <= 32 for piece in pieces)
     remaining = iter("".join(pieces))
     assert all(char in remaining for char in text if not char.isspace())
@@ -249,7 +249,7 @@ def test_chunks_fit_and_lose_no_character(text):
 @pytest.mark.parametrize("query", ["boiler", ""])
 def test_one_long_doc_does_not_crowd_out_the_rest_of_a_large_scope(store, configure, monkeypatch, query):
     configure(EXACT_SEARCH_ROWS=1, CACHE_BYTES=0)
-    monkeypatch.setattr("memory.search.sources.POOL", 1)
+    monkeypatch.setattr("memory.search.store.loader.POOL", 1)
     store.add_doc("Manual", "Bleed the boiler slowly. " * 20_000, user="ana", occurred_at="2025-01-01")
     for title in "ab":
         store.add_doc(title, "Something else", user="ana", occurred_at="2020-01-01")

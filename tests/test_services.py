@@ -41,20 +41,22 @@ def test_beat_schedules_the_sweep_and_two_workers_share_the_retries(cluster):
 
 def test_with_the_database_away_callers_get_a_503_and_service_resumes(cluster):
     api = cluster.client("outage")
-    api.post("/memories", json={"content": "kept", "user": "ana"}).raise_for_status()
+    api.post("/memories", json={"content": "marzipan", "user": "ana"}).raise_for_status()
     cluster.kill("postgres")
-    reply = api.post("/search", json={"query": "kept", "user": "ana"})
+    reply = api.post("/search", json={"query": "marzipan", "user": "ana"})
     assert (reply.status_code, reply.headers["Retry-After"], reply.json()["error"]["code"]) == (503, "2", "unavailable")
     assert [api.get(path).status_code for path in ("/healthz", "/healthz/live")] == [503, 200]
     cluster.start("postgres")
     eventually(lambda: api.get("/healthz").status_code == 200)
     for _ in range(20):  # more than it takes to prepare a statement, which a pooler would lose
-        assert len(api.post("/search", json={"query": "kept", "user": "ana"}).json()["items"]) == 1
-    assert not any(text in cluster.logs() for text in ("kept", api.headers["X-API-Key"]))
+        assert len(api.post("/search", json={"query": "marzipan", "user": "ana"}).json()["items"]) == 1
+    assert [
+        line for line in cluster.logs().splitlines() if "marzipan" in line or api.headers["X-API-Key"] in line
+    ] == []
 
 
 def test_a_short_soak(cluster):
-    assert soak(cluster, operations=800, faults=7, seed=1).violations == []
+    assert soak(cluster, operations=800, faults=8, seed=1).violations == []
 
 
 def test_the_ledger_catches_a_planted_fault(cluster):

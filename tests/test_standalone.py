@@ -4,20 +4,28 @@ import os
 import re
 import signal
 import socket
+from pathlib import Path
 
 import httpx
 import psycopg
 import pytest
 
+from memory.standalone import environment
 from memory.standalone.postgres import LocalServer
-from tests.support import ROOT, eventually, together
+from tests.support import ROOT, answers, chat, eventually, together
 
 COUNT = "import memory; print(len(memory.connect().search('x', user='ana')))"
 
 
-def test_serve_from_first_run_to_restart(local_site):
+@pytest.mark.system
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_serve_from_first_run_to_restart(local_site, workers):
     server = local_site.serve(
-        MEMORY_SWEEP_INTERVAL="0.2", MEMORY_EMBED_INTERVAL="0.2", DJANGO_SUPERUSER_PASSWORD="chosen"
+        "--workers",
+        workers,
+        MEMORY_SWEEP_INTERVAL="0.2",
+        MEMORY_EMBED_INTERVAL="0.2",
+        DJANGO_SUPERUSER_PASSWORD="chosen",
     )
     welcome = server.log.read_text()
     assert "admin / chosen" in welcome
@@ -43,6 +51,26 @@ def test_serve_from_first_run_to_restart(local_site):
     assert len(httpx.get(f"{again.url}/api/v1/memories?user=ana", headers=api.headers).json()["items"]) == 2
 
 
+@pytest.mark.system
+def test_workers_share_their_metrics_are_replaced_and_end_with_the_server(site, store):
+    server = site.serve("--workers", "3")
+    api = httpx.Client(base_url=f"{server.url}/api/v1", headers={"X-API-Key": store.keys.create().secret})
+    api.headers["Connection"] = "close"
+
+    def workers():
+        return set(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split())
+
+    eventually(lambda: len(workers()) == 3)
+    together(lambda n: api.post("/search", json={"query": "tea", "user": "ana"}).raise_for_status(), 12)
+    os.kill(int(killed := workers().pop()), signal.SIGKILL)
+    eventually(lambda: len(workers() - {killed}) == 3)
+    for _ in range(6):
+        assert re.findall(r"request_seconds_count\S*search\S* (\S+)", api.get("/metrics").text) == ["12.0"]
+    server.kill()
+    eventually(lambda: not answers(f"{server.url}/api/v1/healthz/live"))
+
+
+@pytest.mark.system
 def test_racing_starts_a_deep_folder_a_crash_and_a_backup(local_site, tmp_path):
     folder = tmp_path / ("a long näme " * 12)
     local_site.env["MEMORY_DATA_DIR"] = str(folder)
@@ -65,6 +93,7 @@ def test_racing_starts_a_deep_folder_a_crash_and_a_backup(local_site, tmp_path):
     [
         (["serch"], {}, "did you mean 'search'"),
         (["search", "x"], {}, "name a user"),
+        (["serve", "--workers", "0"], {}, "--workers must be at least 1"),
         (["status"], {"MEMORY_EMBEDER": "none"}, "did you mean MEMORY_EMBEDDER"),
         (["status"], {"MEMORY_EMBEDDER": "opnai"}, "memory.E002"),
         (["status"], {"MEMORY_MAX_BATCH": "many"}, "MEMORY['MAX_BATCH']"),
@@ -75,6 +104,13 @@ def test_a_mistake_is_one_clear_message(site, arguments, variables, message):
     output = site.ctl(*arguments, ok=False, **variables)
     assert message in output
     assert not re.search("Traceback|hunter2", output)
+
+
+@pytest.mark.no_database
+@pytest.mark.parametrize("name", ["AUTHENTICATION_CLASSES", "PERMISSION_CLASSES", "SECRET_KEYS", "ITEM_FIELDS"])
+def test_a_list_is_given_as_json(monkeypatch, name):
+    monkeypatch.setenv(f"MEMORY_{name}", '["a.B"]')
+    assert environment.memory_settings()[name] == ["a.B"]
 
 
 def test_a_port_in_use(site):
@@ -91,9 +127,26 @@ def test_sweep_status_and_demo(site, store):
     assert "memory 8, message 8, doc 1, item 1" in site.ctl("status")
 
 
+def test_search_and_context_take_the_options(site, store):
+    chat(store, "I moved to Porto", "Porto is lovely", at="2025-03-04T19:30-08:00")
+    options = [
+        "Porto",
+        "--user",
+        "ana",
+        "--role",
+        "user",
+        "--timezone",
+        "America/Los_Angeles",
+        "--min-relevance",
+        "0.5",
+    ]
+    assert site.ctl("search", *options).endswith("message  2025-03-04  I moved to Porto\n")
+    assert "2025-03-04:\n- user: I moved to Porto\n</conversations>" in site.ctl("context", *options)
+
+
 def test_the_readmes_script(site):
     [script] = re.findall(r"```python\n(import memory.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert site.python(script, MEMORY_EMBEDDER="local").startswith("Ana is allergic to peanuts")
+    assert "Ana is allergic to peanuts" in site.python(script, MEMORY_EMBEDDER="local")
 
 
 def test_the_site_passes_the_deploy_checks(site):

@@ -1,53 +1,31 @@
 """The public surface, a line for each name. A line may be added or widened; one that goes breaks somebody's program.
 
-After an intended change: `UPDATE_SURFACE=1 make test`.
+After an intended change: `UPDATE_SURFACE=1 make test`, or `make test-all` for `AgenityStore` (test_agenity.py).
 """
 
 import dataclasses
 import inspect
-import os
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 from django.core.management import get_commands, load_command_class
-from django.db.models import Model
 
-from memory import infos, tasks, types
+from memory import infos, signals, tasks, types
+from memory.adapters import mcp
+from memory.api import viewsets
 from memory.client import resources
 from memory.conf import Settings
 from memory.management.base import DJANGOS_OPTIONS
 from memory.models import Memory
 from memory.transfer.base import Report
 from memory.transfer.export_format import DERIVED
+from tests.compatibility import python_breaks, schema_breaks
+from tests.signatures import describe
+from tests.snapshots import assert_as_listed
 
 MODULES = ["", ".adapters.kuralle", ".adapters.langgraph", ".admin", ".embedding", ".models", ".namespaces", ".testing"]
-
-
-def signature(function):
-    full = inspect.signature(function)
-    bare = [each.replace(annotation=each.empty) for each in full.parameters.values() if each.name != "self"]
-    return str(full.replace(parameters=bare, return_annotation=full.empty))
-
-
-def is_ours(value):
-    return getattr(value, "__module__", "").startswith("memory.")
-
-
-def describe(name, value):
-    if not inspect.isclass(value):
-        yield name + signature(value)
-    elif issubclass(value, Model):
-        yield f"{name}: {' '.join(sorted(field.name for field in value._meta.concrete_fields))}"
-    elif dataclasses.is_dataclass(value):
-        yield f"{name}: {' '.join(sorted(field.name for field in dataclasses.fields(value)))}"
-    else:
-        yield name
-        for member, found in inspect.getmembers(value):
-            if member[0] != "_" and isinstance(found, property) and is_ours(found.fget):
-                yield f"{name}.{member}"
-            elif (member[0] != "_" or member == "__init__") and callable(found) and is_ours(found):
-                yield f"{name}.{member}{signature(found)}"
+MODULES += [f".adapters.{name}" for name in ("anthropic", "langchain", "openai_agents", "pydantic_ai")]
+MODULES += [".client.chat"]
 
 
 def python():
@@ -62,12 +40,31 @@ def python():
             yield from (line for line in describe(f"collection {name}", value) if "__init__" not in line)
     for name in ("hybrid_search", "ahybrid_search"):
         yield from describe(f"queryset {name}", getattr(Memory.objects.all(), name))
+    yield from (f"signal {name}" for name in signals.__all__)
+    yield from (f"viewset {name}" for name in viewsets.__all__)
     yield from (f"setting {name}" for name in Settings.model_fields)
     yield from (f"task {task.name}" for task in (tasks.sweep, tasks.embed_backlog, tasks.extract))
-    for command in (name for name, app in get_commands().items() if app == "memory"):
-        for action in load_command_class("memory", command).create_parser("memoryctl", command)._actions:
-            if action.dest not in {"help", *DJANGOS_OPTIONS}:
-                yield " ".join(["command", command, *(action.option_strings or [action.dest]), *(action.choices or ())])
+    for name, app in get_commands().items():
+        if app == "memory":
+            yield from command(name)
+
+
+def command(name):
+    actions = load_command_class("memory", name).create_parser("memoryctl", name)._actions
+    required = []
+    for action in (action for action in actions if action.dest not in {"help", *DJANGOS_OPTIONS}):
+        spellings = action.option_strings or [action.dest]
+        required += spellings[:1] * action.required
+        yield from (" ".join(["command", name, spelling, *(action.choices or ())]) for spelling in spellings)
+    yield " ".join([f"required by {name}:", *required])
+
+
+def mcp_tools():
+    for tool in mcp.server()._tool_manager.list_tools():
+        yield from describe(f"tool {tool.name}", tool.fn)
+        for argument, schema in tool.parameters["properties"].items():
+            if choices := schema.get("enum"):
+                yield f"choices {tool.name}.{argument}: {' '.join(choices)}"
 
 
 def shape(schema):
@@ -101,12 +98,15 @@ def openapi(document):
             yield f"{name}.{field}{'!' * (field in schema.get('required', ()))}: {shape(kind)}"
 
 
-@pytest.mark.parametrize("part", ["python", "openapi"])
-def test_the_surface_is_as_listed(api, part):
-    found = set(python() if part == "python" else openapi(api.get("/schema").json()))
-    snapshot = Path(__file__).with_name("surface") / f"{part}.txt"
-    if os.environ.get("UPDATE_SURFACE"):
-        snapshot.write_text("".join(f"{line}\n" for line in sorted(found)))
-    listed = set(snapshot.read_text().splitlines())
-    assert sorted(listed - found) == [], "gone or changed"
-    assert sorted(found - listed) == [], "new, and public once released"
+@pytest.mark.no_database
+def test_python_is_as_listed():
+    assert_as_listed("python", python(), python_breaks)
+
+
+@pytest.mark.no_database
+def test_the_mcp_tools_are_as_listed():
+    assert_as_listed("mcp", mcp_tools(), python_breaks)
+
+
+def test_the_routes_are_as_listed(api):
+    assert_as_listed("openapi", openapi(api.get("/schema").json()), schema_breaks)

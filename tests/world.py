@@ -20,7 +20,7 @@ def populate(store, marker="amber-otter", user="ana"):
         turns = [{"content": f"{marker} {n}", "name": marker, "metadata": tagged} for n in range(2)]
         first, second = store.add_messages(turns, user=user, agent="bot", session=marker)
         items.write_many(
-            store._developer_id,
+            store._transport.developer_id,
             [ItemPut(namespace=["memories", user], key=marker, value=tagged)],
             items.Indexing(["$"]),
         )
@@ -29,13 +29,13 @@ def populate(store, marker="amber-otter", user="ana"):
     fact = store.remember(f"first {marker}", user=user, key="k", metadata=tagged)
     store.update(fact.id, content=f"second {marker}")
     store.link(fact.id, old.id, marker)
-    Source.objects.create(developer_id=store._developer_id, memory_id=fact.id, entry_id=first.id)
+    Source.objects.create(developer_id=store._transport.developer_id, memory_id=fact.id, entry_id=first.id)
     store.save_block("user", user, "USER", marker)
     store.edit_block("user", user, "USER", "append", content="more")
     task = store.tasks(bot.id).create(name="Task", main=[{"log": "x"}], tools=[{"name": "tool", "type": "function"}])
     execution = store.executions(task.id).create(input={})
     return {
-        "developers": str(store._developer_id),
+        "developers": str(store._transport.developer_id),
         "users": ana.id,
         "agents": bot.id,
         "sessions": session.id,

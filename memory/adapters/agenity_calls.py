@@ -1,16 +1,11 @@
-"""PyAgenity's store calls, in terms of our services. It imports neither package."""
+"""PyAgenity's store calls, in terms of our client. It imports neither package."""
 
-from collections.abc import Callable
-from functools import cached_property, partial, wraps
 from typing import Any
 
-from memory.conf import settings
-from memory.db import executor
+from memory.client.adapting import LazyStore, async_twin, has_embedder, memories_of, parse
 from memory.errors import Conflict, InvalidInput
-from memory.inputs.base import Owners, parse
-from memory.inputs.reading import Listing, Reading, Search
-from memory.inputs.records import MemoryChange, NewMemory, Walk
-from memory.standalone.connect import connect, set_up_django
+from memory.inputs.base import Owners
+from memory.text import budget
 
 Config = dict[str, Any]
 MODES = {
@@ -23,45 +18,27 @@ MODES = {
 METRICS = ("cosine", "euclidean", "dot_product", "manhattan")
 
 
-def both(body: Callable[..., Any]) -> tuple[Any, Any]:
-    """The inherited sync methods would deadlock inside a running loop, so both forms are ours."""
-
-    @wraps(body)
-    def plain(self: "AgenityCalls", *args: Any, **kwargs: Any) -> Any:
-        return self._store._run(partial(body, self, *args, **kwargs))
-
-    @wraps(body)
-    async def asynchronous(self: "AgenityCalls", *args: Any, **kwargs: Any) -> Any:
-        set_up_django()
-        return await executor.run_async(partial(plain, self, *args, **kwargs))
-
-    return plain, asynchronous
-
-
 def plain(option: Any) -> Any:
     """Each package has enums of its own."""
     return getattr(option, "value", option)
 
 
 class AgenityCalls:
+    """The inherited sync methods would deadlock inside a running loop, so both forms of each call are ours."""
+
     schema: Any
 
     def __init__(self, url: str | None = None, *, developer: str | None = None) -> None:
-        self._connect = partial(connect, url, developer=developer)
+        self._store = LazyStore(url, developer, "pyagenity")
 
-    @cached_property
-    def _store(self) -> Any:
-        store = self._connect()
-        store._via = "pyagenity"
-        return store
-
-    def _setup(self) -> bool:
+    def setup(self) -> bool:
+        memories_of(self._store)  # connects, and in a script creates the tables
         return True
 
-    def _release(self) -> None:
+    def release(self) -> None:
         """Connections go back to the pool after every call."""
 
-    def _add(
+    def store(
         self,
         config: Config,
         content: Any,
@@ -70,21 +47,18 @@ class AgenityCalls:
         metadata: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> str:
-        from memory.services import memories
-
         owners = self._owners(config, session=config.get("thread_id"))
         if owners["session"] and not owners["user"] and not self._store.sessions.list(external_id=owners["session"]):
             self._store.sessions.create(external_id=owners["session"])
         text, metadata = self._text_and_metadata(content, metadata)
-        fields = {"content": text, "memory_type": plain(memory_type), "category": category, "metadata": metadata}
+        fields = {"memory_type": plain(memory_type), "category": category, "metadata": metadata}
         extras = {name: kwargs[name] for name in ("ttl", "key", "occurred_at") if name in kwargs}
-        new = parse(NewMemory, {**owners, **fields, **extras, "id": kwargs.get("memory_id")})
         try:
-            return memories.remember(self._store._developer_id, [new])[0].id
+            return self._store.remember(text, **owners, **fields, **extras, id=kwargs.get("memory_id")).id
         except Conflict as error:
             raise (PermissionError(str(error)) if error.field == "id" else error) from None
 
-    def _search(
+    def search(
         self,
         config: Config,
         query: str,
@@ -98,70 +72,52 @@ class AgenityCalls:
         max_tokens: int | None = 4000,
         **kwargs: Any,
     ) -> list[Any]:
-        from memory.search.engine import Variant
-        from memory.services import search
-
         strategy, metric = plain(retrieval_strategy), plain(distance_metric)
         for name, value, known in (("retrieval_strategy", strategy, MODES), ("distance_metric", metric, METRICS)):
             if value not in known:
                 raise InvalidInput(f"must be one of {', '.join(known)}", field=name)
-        has_model = settings().EMBEDDER != "none"
+        has_model = has_embedder()
         floor = min(score_threshold, 1) if score_threshold and score_threshold > 0 else None
         narrowing = self._narrowing(config, filters, memory_type=plain(memory_type), category=category)
         ranking = {"query": query, "limit": limit, "mode": MODES[strategy] if has_model else "text"}
         # With -1, a keyword search too works out the cosines that the scores are made of.
         threshold = floor or (-1 if strategy == "relevance" else None)
-        request = parse(
-            Search, {**narrowing, **ranking, "kinds": ["memory"], "min_similarity": threshold if has_model else None}
+        hits = memories_of(self._store).search(
+            {**narrowing, **ranking, "min_similarity": threshold if has_model else None},
+            metric=metric,
+            newest_first=strategy == "temporal",
+            include_unmatched=strategy != "relevance",
         )
-        variant = Variant(metric=metric, newest_first=strategy == "temporal", keeps_all=strategy != "relevance")
-        hits = search.search(self._store._developer_id, request, variant)
         # Without a cosine a hit has not passed the threshold. Else an outage would make every write a duplicate.
         found = [(hit, _score(hit, metric, strategy)) for hit in hits if not floor or hit.similarity is not None]
         if strategy == "graph_traversal":
-            found = self._with_linked(
-                found,
-                request,
-                parse(Walk, {"depth": kwargs.get("max_depth", 2), "relation": kwargs.get("relation"), "limit": limit}),
-            )
-        return [
-            self._result(record, score)
-            for record, score in search.within_budget(found, max_tokens, lambda pair: pair[0])
-        ]
+            found = self._with_linked(found, narrowing, limit, kwargs.get("max_depth", 2), kwargs.get("relation"))
+        fitting = budget.within(found, max_tokens, lambda pair: pair[0].content)
+        return [self._result(record, score) for record, score in fitting]
 
-    def _get(self, config: Config, memory_id: Any, **kwargs: Any) -> Any:
+    def get(self, config: Config, memory_id: Any, **kwargs: Any) -> Any:
         record = self._find(config, memory_id, own_only=False)
         return record and self._result(record, 1.0)
 
-    def _get_all(self, config: Config, limit: int = 100, **kwargs: Any) -> list[Any]:
-        from memory.services import records
-
-        listed = records.listing(
-            self._store._developer_id, "memory", parse(Listing, {**self._readers(config), "limit": limit})
-        )
+    def get_all(self, config: Config, limit: int = 100, **kwargs: Any) -> list[Any]:
+        listed = self._store.list(**self._readers(config), limit=limit)
         return [self._result(record, 1.0) for record in listed]
 
-    def _update(
+    def update(
         self, config: Config, memory_id: Any, content: Any, metadata: dict[str, Any] | None = None, **kwargs: Any
     ) -> None:
-        from memory.services import records
-
         record = self._require(config, memory_id)
         text, metadata = self._text_and_metadata(content, metadata)
         # A merge sends an earlier result's metadata back, with what we added to it.
         echoed = [pair for pair in _added(record).items() if pair[0] not in record.metadata]
         metadata = {name: value for name, value in metadata.items() if (name, plain(value)) not in echoed}
-        change = parse(MemoryChange, {"content": text, "metadata": metadata})
-        records.update(self._store._developer_id, "memory", memory_id, change, merge=not kwargs.get("replace_metadata"))
+        merge = not kwargs.get("replace_metadata")
+        memories_of(self._store).update(memory_id, content=text, metadata=metadata, merge_metadata=merge)
 
-    def _delete(self, config: Config, memory_id: Any, **kwargs: Any) -> None:
-        from memory.services import records
+    def delete(self, config: Config, memory_id: Any, **kwargs: Any) -> None:
+        self._store.delete(self._require(config, memory_id).id)
 
-        records.delete(self._store._developer_id, "memory", self._require(config, memory_id).id)
-
-    def _forget_memory(self, config: Config, **kwargs: Any) -> None:
-        from memory.services import forget
-
+    def forget_memory(self, config: Config, **kwargs: Any) -> None:
         owners = parse(Owners, {"user": config.get("user_id"), "session": config.get("thread_id")})
         if not (owners.user or owners.session):
             raise InvalidInput("needs a user_id, a thread_id or both", field="config")
@@ -169,17 +125,17 @@ class AgenityCalls:
         named = [] if owners.user else self._store.sessions.list(external_id=owners.session)
         if named and all(len(session.users) == 1 for session in named):
             raise InvalidInput("that thread is a user's; give the user_id too", field="config")
-        forget.forget_memories(self._store._developer_id, owners)
+        memories_of(self._store).forget(user=owners.user, session=owners.session)
 
-    setup, asetup = both(_setup)
-    release, arelease = both(_release)
-    store, astore = both(_add)
-    search, asearch = both(_search)
-    get, aget = both(_get)
-    get_all, aget_all = both(_get_all)
-    update, aupdate = both(_update)
-    delete, adelete = both(_delete)
-    forget_memory, aforget_memory = both(_forget_memory)
+    asetup = async_twin(setup)
+    arelease = async_twin(release)
+    astore = async_twin(store)
+    asearch = async_twin(search)
+    aget = async_twin(get)
+    aget_all = async_twin(get_all)
+    aupdate = async_twin(update)
+    adelete = async_twin(delete)
+    aforget_memory = async_twin(forget_memory)
 
     def _owners(self, config: Config, session: Any = None) -> dict[str, Any]:
         owners = vars(
@@ -205,11 +161,7 @@ class AgenityCalls:
         return {**readers, **columns, "session": filters.pop("thread_id", None), "filter": filters}
 
     def _find(self, config: Config, memory_id: Any, *, own_only: bool) -> Any:
-        from memory.services import records
-
-        return records.find_within(
-            self._store._developer_id, memory_id, parse(Reading, self._readers(config)), own_only
-        )
+        return memories_of(self._store).find(memory_id, self._readers(config), own_only=own_only)
 
     def _require(self, config: Config, memory_id: Any) -> Any:
         record = self._find(config, memory_id, own_only=True)
@@ -217,19 +169,19 @@ class AgenityCalls:
             raise InvalidInput(f"there is no memory {memory_id!r}", field="memory_id")
         return record
 
-    def _with_linked(self, found: list[tuple[Any, float]], request: Search, walk: Walk) -> list[tuple[Any, float]]:
+    def _with_linked(
+        self, found: list[tuple[Any, float]], within: dict[str, Any], limit: int, depth: int, relation: str | None
+    ) -> list[tuple[Any, float]]:
         """Each hit is followed by what it links to, at half its score for each step."""
-        from memory.services import links, records
-
-        within = records.readable(self._store._developer_id, "memory", request)
-        keys = dict(within.filter(public_id__in=[hit.id for hit, _ in found]).values_list("public_id", "pk"))
+        ids = [hit.id for hit, _ in found]
+        linked = memories_of(self._store).related(ids, within, depth=depth, relation=relation, limit=limit)
         ordered: dict[str, tuple[Any, float]] = {}
         for hit, score in found:
-            if len(ordered) < request.limit and hit.id in keys:
+            if hit.id in linked:
                 ordered.setdefault(hit.id, (hit, score))
-                for step in links.walk({keys[hit.id]: hit.id}, within, walk):
+                for step in linked[hit.id]:
                     ordered.setdefault(step.memory.id, (step.memory, score / 2**step.depth))
-        return list(ordered.values())[: request.limit]
+        return list(ordered.values())[:limit]
 
     def _text_and_metadata(self, content: Any, metadata: dict[str, Any] | None) -> tuple[Any, dict[str, Any]]:
         if not hasattr(content, "message_id"):

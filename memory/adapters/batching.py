@@ -11,7 +11,7 @@ MAX_OPERATIONS = 1000
 Call = tuple[list[Any], "asyncio.Future[list[Any]]"]
 
 
-class Gatherer:
+class CallBatcher:
     """Holds no task and no loop between calls, so it works under WSGI and Celery too."""
 
     def __init__(self, run: Callable[[list[Any]], Awaitable[list[Any]]]) -> None:

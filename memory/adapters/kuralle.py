@@ -53,7 +53,7 @@ class FilePersistentMemoryStore:
         path = self._path(scope, owner, key)
         if not isinstance(content, str):
             raise InvalidInput("must be a string", field="content")
-        with validation.blaming("content"):
+        with validation.for_field("content"):
             data = validation.exact_text(content).encode()
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
@@ -109,7 +109,7 @@ class FilePersistentMemoryStore:
 
 
 def _name(value: Id, field: str, ending: str = "") -> str:
-    with validation.blaming(field):
+    with validation.for_field(field):
         name = encode(validation.id_text(value)) + ending
         if len(name) > MAX_NAME_BYTES:
             raise InvalidInput(f"is too long for a file name once encoded ({MAX_NAME_BYTES} bytes)")

@@ -8,17 +8,13 @@ from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from typing import Any, Self
 
-from django.conf import settings
-
 from memory.adapters.awaitables import Background, awaitable
-from memory.adapters.batching import Gatherer
+from memory.adapters.batching import CallBatcher
+from memory.client.adapting import LazyStore, async_twin, items_of, parse
 from memory.conf import suggest
-from memory.db import executor
-from memory.embedding.base import Embedder
+from memory.embedding import Embedder
 from memory.errors import InvalidInput, missing_extra
-from memory.inputs.base import Input, parse
-from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemSearch, NamespaceListing
-from memory.standalone.connect import connect, set_up_django
+from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemRequest, ItemSearch, NamespaceListing
 
 with missing_extra("langgraph"):
     from langgraph.store import base
@@ -53,8 +49,8 @@ class DjangoStore(base.BaseStore):
         if distance not in METRICS:
             raise InvalidInput(f"must be one of {', '.join(METRICS)}", field="index.distance_type")
         self._metric, self._hybrid = METRICS[distance], hybrid
-        self._connect = partial(connect, url, developer=developer)
-        self._gatherer = Gatherer(self._arun)
+        self._store = LazyStore(url, developer, "langgraph")
+        self._batcher = CallBatcher(self._arun)
         self._sweeper: tuple[threading.Event, Future[None]] | None = None
 
     @classmethod
@@ -65,29 +61,27 @@ class DjangoStore(base.BaseStore):
         return cls(url=conn_string, **options)
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
-        return self._store._run(partial(self._run, list(map(self._parse, ops))))
+        return self._run(list(map(self._parse, ops)))
 
     async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         requests = list(map(self._parse, ops))
         is_small = len(requests) == 1 and isinstance(requests[0], ItemKey)
-        return await (self._gatherer.submit(requests) if is_small else self._arun(requests))
+        return await (self._batcher.submit(requests) if is_small else self._arun(requests))
 
     def setup(self) -> Any:
         """Creates the tables unless a Django project owns them, and embeds what your `embed` has not seen."""
-        return awaitable(self._store._run(self._adopt))
+        return awaitable(self._items.index_missing())
 
     def sweep_ttl(self) -> int:
         """Frees the space of expired items, which are hidden either way, and returns their number."""
-        return awaitable(self._store._run(self._sweep))
+        return awaitable(self._items.sweep())
 
     def start_ttl_sweeper(self, sweep_interval_minutes: float | None = None) -> "Future[None]":
-        from memory.services import upkeep
-
         if self._sweeper is None:
             stop, future = self._sweeper = threading.Event(), Background()
             minutes = sweep_interval_minutes or (self.ttl_config or {}).get("sweep_interval_minutes") or 5
             future.add_done_callback(lambda _: stop.set())
-            repeat = partial(upkeep.repeat, self._sweep, minutes * 60, stop, self._store._using)
+            repeat = partial(self._items.sweep_until, stop, minutes * 60)
             threading.Thread(target=future.run, args=[repeat], daemon=True).start()
         return self._sweeper[1]
 
@@ -113,28 +107,18 @@ class DjangoStore(base.BaseStore):
         self.stop_ttl_sweeper()
 
     @cached_property
-    def _store(self) -> Any:
+    def _items(self) -> Any:
         """On first use, so that a graph can be built while Django is still importing."""
-        store = self._connect()
-        store._via = "langgraph"
-        return store
+        items = items_of(self._store)
+        if (config := self.index_config) is not None:
+            fields = config.get("fields") or ["$"]
+            items.index([fields] if isinstance(fields, str) else fields, self._metric)
+            if embed := config.get("embed"):
+                items.embed_with(_Embedder(embed), config.get("name") or _name(embed), config.get("dims"))
+        return items
 
-    @cached_property
-    def _indexing(self) -> Any:
-        from memory.services.items import Indexing
-        from memory.services.private_index import PrivateIndex
-
-        if (config := self.index_config) is None:
-            return Indexing()
-        fields = config.get("fields") or ["$"]
-        embed = config.get("embed")
-        private = embed and PrivateIndex(_Embedder(embed), config.get("name") or _name(embed), config.get("dims"))
-        return Indexing([fields] if isinstance(fields, str) else fields, private)
-
-    def _parse(self, op: base.Op) -> Any:
+    def _parse(self, op: base.Op) -> ItemRequest:
         base.validate_op_namespace(op)
-        if not settings.configured:
-            set_up_django()
         if isinstance(op, base.GetOp):
             return parse(
                 ItemGet, {"namespace": list(op.namespace), "key": str(op.key), "refresh_ttl": bool(op.refresh_ttl)}
@@ -147,57 +131,33 @@ class DjangoStore(base.BaseStore):
             return parse(ItemSearch, {**op._asdict(), **prefix, "hybrid": self._hybrid})
         if isinstance(op, base.ListNamespacesOp):
             paging = parse(NamespaceListing, {"max_depth": op.max_depth, "limit": op.limit, "offset": op.offset})
-            sides = [(side, list(path)) for side, path in op.match_conditions or ()]
-            return [(side, getattr(parse(NamespaceListing, {side: path}), side)) for side, path in sides], paging
+            sides = [(str(side), list(path)) for side, path in op.match_conditions or ()]
+            conditions = [(side, getattr(parse(NamespaceListing, {side: path}), side)) for side, path in sides]
+            return paging.query()._replace(conditions=conditions)
         raise InvalidInput(f"{type(op).__name__} is not an operation of a store")
 
-    async def _arun(self, requests: list[Any]) -> list[Any]:
-        if "_store" not in vars(self):
-            await executor.run_async(lambda: self._store)
-        return await self._store._arun(partial(self._run, requests, asyncio.get_running_loop()))
+    async def _arun(self, requests: list[ItemRequest]) -> list[Any]:
+        return await async_twin(self._run)(requests, asyncio.get_running_loop())
 
-    def _run(self, requests: list[Any], loop: asyncio.AbstractEventLoop | None = None) -> list[Any]:
-        """Reads see the state from before the batch's writes, as in LangGraph's own stores."""
-        from memory.services import item_search, items
-
+    def _run(self, requests: list[ItemRequest], loop: asyncio.AbstractEventLoop | None = None) -> list[Any]:
         _caller.loop = loop
-        developer_id = self._store._developer_id
-        fetched = iter(items.get_many(developer_id, [request for request in requests if isinstance(request, ItemGet)]))
-        results: list[Any] = []
-        for request in requests:
-            if isinstance(request, ItemGet):
-                results.append((item := next(fetched)) and base.Item(**_fields(item)))
-            elif isinstance(request, ItemSearch):
-                found = item_search.search(developer_id, request, self._indexing, self._metric)
-                results.append([base.SearchItem(**_fields(item), score=item.score) for item in found])
-            elif isinstance(request, Input):
-                results.append(None)
-            else:
-                conditions, paging = request
-                results.append(
-                    items.list_namespaces(developer_id, conditions, paging.max_depth, paging.limit, paging.offset)
-                )
-        items.write_many(
-            developer_id, [request for request in requests if type(request) in (ItemPut, ItemKey)], self._indexing
-        )
+        try:
+            results = self._items.batch(requests)
+        finally:
+            _caller.loop = None
+        for n, (request, result) in enumerate(zip(requests, results, strict=True)):
+            if isinstance(request, ItemSearch):
+                results[n] = [base.SearchItem(**_fields(item), score=item.score) for item in result]
+            elif isinstance(request, ItemGet) and result:
+                results[n] = base.Item(**_fields(result))
         return results
 
-    def _adopt(self) -> None:
-        from memory.models import Item
 
-        _caller.loop = None
-        if self._indexing.private:
-            developer_id = self._store._developer_id
-            self._indexing.private.catch_up(developer_id, Item.objects.of(developer_id).unexpired())
-
-    def _sweep(self) -> int:
-        from memory.models import Item
-        from memory.services import expiry
-
-        return expiry.sweep([Item])["item"]
+class _Caller(threading.local):
+    loop: asyncio.AbstractEventLoop | None = None  # that of the coroutine for which this thread works
 
 
-_caller = threading.local()  # `loop` is that of the coroutine for which this thread works
+_caller = _Caller()
 
 
 class _Embedder(Embedder):

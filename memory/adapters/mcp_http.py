@@ -7,7 +7,8 @@ from typing import Any
 from asgiref.sync import async_to_sync
 from django.http import HttpRequest, HttpResponse
 
-from memory.adapters.mcp import Connection, connection, server
+from memory.adapters.mcp import connection, server
+from memory.adapters.tools import MemoryTools
 
 
 @cache
@@ -17,7 +18,7 @@ def _protocol() -> Any:
 
 
 @async_to_sync
-async def respond(request: HttpRequest, body: bytes, fixed: Connection) -> HttpResponse:
+async def respond(request: HttpRequest, body: bytes, fixed: MemoryTools) -> HttpResponse:
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
     headers = [

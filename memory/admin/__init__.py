@@ -5,14 +5,14 @@ from typing import Any
 from django.contrib import admin
 
 from memory import models
-from memory.admin import blocks, items, owners, platform, records, system
+from memory.admin import blocks, docs, entries, files, items, keys, memories, owners, platform, secrets, system, tenants
 
 __all__ = ["register"]
 
 ADMINS: dict[Any, Any] = {
-    models.Memory: records.MemoryAdmin,
-    models.Entry: records.EntryAdmin,
-    models.Doc: records.DocAdmin,
+    models.Memory: memories.MemoryAdmin,
+    models.Entry: entries.EntryAdmin,
+    models.Doc: docs.DocAdmin,
     models.Item: items.ItemAdmin,
     models.Block: blocks.BlockAdmin,
     models.User: owners.UserAdmin,
@@ -20,16 +20,16 @@ ADMINS: dict[Any, Any] = {
     models.Session: owners.SessionAdmin,
     models.Participant: owners.ParticipantAdmin,
     models.Project: owners.ProjectAdmin,
-    models.Link: records.LinkAdmin,
-    models.Relation: records.RelationAdmin,
+    models.Link: memories.LinkAdmin,
+    models.Relation: entries.RelationAdmin,
     models.Task: platform.TaskAdmin,
     models.Tool: platform.ToolAdmin,
     models.Execution: platform.ExecutionAdmin,
-    models.File: platform.FileAdmin,
-    models.Secret: platform.SecretAdmin,
-    models.ApiKey: system.ApiKeyAdmin,
-    models.Developer: system.DeveloperAdmin,
-    models.StaffLimit: system.StaffLimitAdmin,
+    models.File: files.FileAdmin,
+    models.Secret: secrets.SecretAdmin,
+    models.ApiKey: keys.ApiKeyAdmin,
+    models.Developer: tenants.DeveloperAdmin,
+    models.StaffLimit: tenants.StaffLimitAdmin,
     models.Job: system.JobAdmin,
     models.Passage: system.PassageAdmin,
     **system.LOGS,

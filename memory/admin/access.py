@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
 from memory.models import Developer, StaffLimit
+from memory.services.common.lookup import as_uuid
 
 
 def developers(request: Any) -> list[UUID] | None:
@@ -26,6 +27,19 @@ def limited(request: Any, rows: QuerySet[Any]) -> Any:
         if allowed is None
         else rows.filter(**{"pk__in" if rows.model is Developer else "developer_id__in": allowed})
     )
+
+
+def has_several_developers(request: Any) -> bool:
+    if not hasattr(request, "_memory_has_several"):
+        request._memory_has_several = limited(request, Developer.objects.all())[1:2].exists()
+    return request._memory_has_several
+
+
+def chosen_developers(request: Any, most: int) -> list[UUID]:
+    """The one that a list is filtered by, or else all that they may see."""
+    rows = limited(request, Developer.objects.all()).values_list("pk", flat=True)
+    chosen = as_uuid(request.GET.get("developer"))
+    return list((rows.filter(pk=chosen) if chosen else rows)[:most])
 
 
 def may(request: Any, action: str, *models: Any) -> bool:

@@ -1,34 +1,29 @@
-"""What all of our admins share: tenants kept apart, bounded pages, and a log that holds no text."""
+"""What all of our admins share: tenants kept apart, lists of bounded cost, and a panel above the form."""
 
-import json
-import re
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
-from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
-from django.contrib.admin.options import get_content_type_for_model
-from django.contrib.admin.widgets import AutocompleteSelect
+from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.db import IntegrityError, models
-from django.http import Http404, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.db import DataError
+from django.http import HttpResponse
+from django.utils.html import format_html_join
 from django.utils.text import capfirst
 
-from memory.admin import access, filters
-from memory.admin.forms import TenantForm
+from memory import validation
+from memory.admin import access, filters, labels
+from memory.admin.deleting import DeletingMixin
+from memory.admin.editing import EditingMixin
+from memory.admin.logs import LoggingMixin
 from memory.db import connections
-from memory.errors import MemoryStoreError
 from memory.models import Developer
-from memory.models.base import DEFAULT_DEVELOPER
-from memory.services import erasure
-from memory.services.transactions import writing
+from memory.services.common import lookup
 
 COUNTED = 5000  # rows of a list; filters and search reach the rest
-OWNERS = ("user", "agent", "session")
 
 
 class BoundedPaginator(Paginator):
@@ -37,8 +32,7 @@ class BoundedPaginator(Paginator):
         return self.object_list.order_by().values("pk")[:COUNTED].count()  # type: ignore[attr-defined]
 
 
-class TenantAdmin(admin.ModelAdmin):
-    form = TenantForm
+class TenantAdmin(EditingMixin, DeletingMixin, LoggingMixin):
     paginator = BoundedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
@@ -48,7 +42,6 @@ class TenantAdmin(admin.ModelAdmin):
     change_form_template = "admin/memory/change_form.html"
     change_list_template = "admin/memory/change_list.html"
 
-    fixed: tuple[str, ...] = ()  # besides the developer, the fields that are set once
     panel = ""  # a template above the form, which `panel_context` fills
     in_menu = True  # otherwise the overview links to it
 
@@ -61,12 +54,8 @@ class TenantAdmin(admin.ModelAdmin):
 
     @property
     def media(self) -> forms.Media:
-        autocomplete = AutocompleteSelect(None, self.admin_site).media
-        return (
-            super().media
-            + autocomplete
-            + forms.Media(css={"all": ["memory/admin.css"]}, js=["admin/js/autocomplete.js", "memory/admin.js"])
-        )
+        ours = forms.Media(css={"all": ["memory/admin.css"]}, js=["admin/js/autocomplete.js", "memory/admin.js"])
+        return super().media + labels.Picker(None, self.admin_site).media + ours
 
     def get_model_perms(self, request: Any) -> dict[str, bool]:
         return super().get_model_perms(request) if self.in_menu else {}
@@ -74,47 +63,36 @@ class TenantAdmin(admin.ModelAdmin):
     def get_queryset(self, request: Any) -> Any:
         return access.limited(request, super().get_queryset(request))
 
-    def get_object(self, request: Any, object_id: str, from_field: Any = None) -> Any:
-        row = super().get_object(request, object_id, from_field)
-        if row and request.method == "POST" and connections.connection().in_atomic_block:
-            # So that nothing changes between the check for a concurrent edit and the save.
-            return self.model.objects.filter(pk=row.pk).select_for_update(no_key=True).first()
-        return row
+    def get_search_results(self, request: Any, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        if (pk := lookup.as_uuid(search_term.strip())) and queryset.filter(pk=pk).exists():
+            return queryset.filter(pk=pk), False
+        return super().get_search_results(request, queryset, validation.clean_text(search_term))
+
+    def _tells_developers_apart(self, request: Any) -> bool:
+        return self.model is not Developer and access.has_several_developers(request)
 
     def get_list_filter(self, request: Any) -> Any:
-        has_several = self.model is not Developer and access.limited(request, Developer.objects.all())[1:2].exists()
-        return [*super().get_list_filter(request), *(filters.by("developer") if has_several else ())]
+        return [*super().get_list_filter(request), *(filters.by("developer") * self._tells_developers_apart(request))]
 
-    def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:
-        tenant = () if self.model is Developer else ("developer",)
-        return (*tenant, *self.fixed, *self.readonly_fields) if obj else ()
+    def get_list_display(self, request: Any) -> Any:
+        """`belongs_to` names a row's owners, and its developer where there are several."""
+        fields = [*labels.owner_fields(self.model), *["developer"] * self._tells_developers_apart(request)]
 
-    def get_autocomplete_fields(self, request: Any) -> Any:
-        return [field.name for field in self.opts.concrete_fields if field.is_relation and field.name != "developer"]
+        @admin.display(description="belongs to")
+        def belongs_to(row: Any) -> str:
+            owners = ((name, owner) for name in fields if (owner := getattr(row, name)))
+            return format_html_join("", '<div><span class="memory-quiet">{}</span> {}</div>', owners)
 
-    def get_changeform_initial_data(self, request: Any) -> Any:
-        return {
-            "developer": (access.developers(request) or [DEFAULT_DEVELOPER])[0],
-            **super().get_changeform_initial_data(request),
-        }
+        first, *rest = self.list_display
+        return [first, *[belongs_to] * bool(fields), *rest]
 
-    def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
-        if db_field.is_relation:
-            kwargs["queryset"] = access.limited(request, db_field.related_model.objects.all())
-        elif isinstance(db_field, models.TextField | models.JSONField):
-            kwargs["widget"] = forms.Textarea(
-                {"rows": 8 if db_field.name in ("content", "value") else 3, "class": "vLargeTextField"}
-            )
-        if isinstance(db_field, models.TextField | models.CharField) and not db_field.choices:
-            kwargs["strip"] = False
-        return super().formfield_for_dbfield(db_field, request, **kwargs)
-
-    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self.guarded(super().changeform_view)(request, *args, **kwargs)
+    def get_list_select_related(self, request: Any) -> Any:
+        more = list(self.list_select_related or ())  # type: ignore[arg-type]
+        return more if self.model is Developer else [*more, "developer", *labels.owner_fields(self.model)]
 
     def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         obj = kwargs.get("obj")
-        if obj and not obj._state.adding and self.panel:
+        if obj and not obj._state.adding and self.panel and not context["errors"]:
             context |= {"title": capfirst(self.opts.verbose_name), "panel": f"admin/memory/panels/{self.panel}.html"}
             context |= self.panel_context(request, obj)
         return super().render_change_form(request, context, *args, **kwargs)
@@ -123,105 +101,34 @@ class TenantAdmin(admin.ModelAdmin):
         context = {"tools": self.tools(request), "counted": COUNTED, "title": capfirst(self.opts.verbose_name_plural)}
         return self.guarded(super().changelist_view)(request, context | (extra_context or {}))
 
-    def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
-        with writing(getattr(obj, "developer_id", obj.pk)):
-            obj.save(using=connections.alias())
+    def get_changelist_instance(self, request: Any) -> Any:
+        try:
+            return super().get_changelist_instance(request)
+        except DataError as error:  # a filter's value that Postgres cannot hold, such as a NUL
+            raise IncorrectLookupParameters from error
 
-    def doomed(self, rows: Any) -> list[Any]:
-        """What deleting these rows takes, children first."""
-        return [rows]
+    def response_action(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        if not all(map(lookup.as_uuid, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+            raise BadRequest("A chosen row is not named by its id.")
+        with connections.atomic():  # an action and its entries in the log go together
+            return super().response_action(request, *args, **kwargs)
 
-    def get_deleted_objects(self, objs: Any, request: Any) -> Any:
-        """Counts, where Django would load and list every row."""
-        rows = objs if isinstance(objs, models.QuerySet) else self.model.objects.filter(pk__in=[row.pk for row in objs])
-        counts: dict[Any, int] = {}
-        for doomed in self.doomed(rows):
-            if count := doomed.count():
-                counts[doomed.model] = counts.get(doomed.model, 0) + count
-        lacking = {model._meta.verbose_name for model in counts if not access.may(request, "delete", model)}
-        return (
-            list(map(str, rows[:100])),
-            {model._meta.verbose_name_plural: n for model, n in counts.items()},
-            lacking,
-            [],
-        )
 
-    def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
-        return self.guarded(super().delete_view)(request, object_id, extra_context)
+class EdgeAdmin(TenantAdmin):
+    """For rows that join two others. Their pages quote both, so it takes the permission to view those too."""
 
-    def delete_model(self, request: Any, obj: Any) -> None:
-        self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+    in_menu = False
+    joins: Any
+    search_fields = ["=relation"]
 
-    def delete_queryset(self, request: Any, queryset: Any) -> None:
-        erasure.delete_with_traces(*self.doomed(queryset))
+    def has_view_permission(self, request: Any, obj: Any = None) -> bool:
+        return access.may(request, "view", self.joins) and super().has_view_permission(request, obj)
 
-    def log_addition(self, request: Any, obj: Any, message: Any) -> Any:
-        return self._log(request, [obj], ADDITION, message)[0]
+    def has_add_permission(self, request: Any) -> bool:
+        return access.may(request, "view", self.joins) and super().has_add_permission(request)
 
-    def log_change(self, request: Any, obj: Any, message: Any) -> Any:
-        return self._log(request, [obj], CHANGE, message)[0]
-
-    def log_deletions(self, request: Any, queryset: Any) -> Any:
-        return self._log(request, queryset[:1000], DELETION, "")
-
-    def _log(self, request: Any, rows: Any, flag: int, message: Any) -> list[LogEntry]:
-        """Django would copy the row's text into the log, where it outlives an edit or an expiry."""
-        entry = {
-            "user_id": request.user.pk,
-            "content_type": get_content_type_for_model(self.model),
-            "action_flag": flag,
-        }
-        text = message if isinstance(message, str) else json.dumps(message, default=str)
-        return LogEntry.objects.bulk_create(
-            LogEntry(
-                **entry,
-                object_id=str(row.pk),
-                object_repr=f"{capfirst(self.opts.verbose_name)} …{row.pk.hex[-8:]}",
-                change_message=text,
-            )
-            for row in rows
-        )
-
-    def guarded(self, view: Callable[..., Any]) -> Callable[..., Any]:
-        """A refusal from a service or the database becomes a message."""
-
-        def run(request: Any, *args: Any, **kwargs: Any) -> Any:
-            try:
-                with connections.bound(through="admin"):
-                    return view(request, *args, **kwargs)
-            except (MemoryStoreError, IntegrityError) as error:
-                self.message_user(request, f"Nothing was changed: {self._reason(error)}", messages.ERROR)
-                return HttpResponseRedirect(self.url("changelist"))
-
-        return run
-
-    def _reason(self, error: Exception) -> str:
-        if isinstance(error, MemoryStoreError):
-            return str(error)
-        if connections.sqlstate(error) == "23505":
-            return f"such a {self.opts.verbose_name} exists already."
-        return re.sub(r"\s*DETAIL.*", "", str(error), flags=re.DOTALL)
-
-    def url(self, name: str, *args: Any) -> str:
-        return reverse(f"{self.admin_site.name}:memory_{self.opts.model_name}_{name}", args=args)
-
-    def route(self, pattern: str, view: Callable[..., Any]) -> Any:
-        name = f"memory_{self.opts.model_name}_{view.__name__.removesuffix('_view')}"
-        return path(pattern, self.admin_site.admin_view(self.guarded(view)), name=name)
-
-    def row(self, request: Any, pk: str, action: str = "view") -> Any:
-        """For a view of our own. One that changes something takes only a POST."""
-        access.require(request, action, self.model)
-        if (action != "view" and request.method != "POST") or not (row := self.get_object(request, pk)):
-            raise Http404
-        return row
-
-    def page(self, request: Any, template: str, title: str, **context: Any) -> TemplateResponse:
-        request.current_app = self.admin_site.name
-        shared = {**self.admin_site.each_context(request), "opts": self.opts, "title": title, "media": self.media}
-        if form := context.get("form"):
-            shared["media"] += form.media
-        return TemplateResponse(request, f"admin/memory/{template}.html", shared | context)
+    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
+        return access.may(request, "view", self.joins) and super().has_change_permission(request, obj)
 
 
 class ReadOnlyAdmin(TenantAdmin):
@@ -239,10 +146,3 @@ class ReadOnlyAdmin(TenantAdmin):
     def get_fields(self, request: Any, obj: Any = None) -> Any:
         hidden = ("embedding", "search_vector", "packed", "stamp", "stamped_at")
         return [field.name for field in self.opts.concrete_fields if field.name not in hidden]
-
-
-def paged(request: Any, rows: Any, size: int) -> dict[str, Any]:
-    """A page of a panel, with no count."""
-    number = int(found[0]) if (found := re.fullmatch("[1-9][0-9]{0,6}", request.GET.get("page", ""))) else 1
-    shown = list(rows[(number - 1) * size : number * size + 1])
-    return {"rows": shown[:size], "previous": number - 1, "next": number + 1 if len(shown) > size else 0}

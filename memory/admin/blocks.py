@@ -12,13 +12,13 @@ from memory.services import blocks
 
 
 class BlockAdmin(TenantAdmin):
-    list_display = ["key", "scope", "user", "agent", "text", "read_only", "updated_at"]
-    list_select_related = ["user", "agent"]
+    list_display = ["key", "scope", "text", "read_only", "updated_at"]
     list_filter = [*filters.by("user", "agent"), "scope", "updated_at"]
     search_fields = ["key", "content"]
     fields = ["content", "seen", "description", "char_limit", "read_only", "key", "scope", "developer", "user", "agent"]
     fixed = ("key", "scope", "user", "agent")
     panel = "history"
+    api_input = BlockSave
 
     @admin.display(description="text")
     def text(self, row: Block) -> str:
@@ -28,7 +28,7 @@ class BlockAdmin(TenantAdmin):
         return [self.route("<pk>/restore/<int:version>/", self.restore_view), *super().get_urls()]
 
     def panel_context(self, request: Any, row: Block) -> dict[str, Any]:
-        return {"revisions": markup.revisions(row)}
+        return markup.history(request, row)
 
     def restore_view(self, request: Any, pk: str, version: int) -> HttpResponseRedirect:
         block = self.row(request, pk, "change")

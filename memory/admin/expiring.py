@@ -1,18 +1,24 @@
 """The lists of rows that are searched and that expire."""
 
 from datetime import timedelta
+from itertools import chain
 from typing import Any
+from uuid import UUID
 
 from django.contrib import admin, messages
-from django.db.models import Case, When
+from django.contrib.admin.models import DELETION
+from django.db.models import Case, Q, When
 from django.http import HttpResponse
 
 from memory import validation
-from memory.admin import access
+from memory.admin import access, logs, resubmissions
 from memory.admin.base import TenantAdmin
+from memory.admin.deleting import Selection
+from memory.admin.forms import ExpiringForm
 from memory.inputs.reading import Ranking
-from memory.models import Developer, retrieval
-from memory.services import expiry, lookup
+from memory.search.querysets import search_within
+from memory.services import expiry
+from memory.services.common import lookup
 from memory.transfer import export
 
 FOUND = 200
@@ -21,41 +27,71 @@ EXTENSION = timedelta(days=30)
 
 
 class ExpiringAdmin(TenantAdmin):
+    form = ExpiringForm
     search_fields = ["id"]  # shows the box
-    search_help_text = "Words, best match first, or an id."
+    search_help_text = "Words, best match first, or an id or a key."
     actions = ["expire", "extend", "export"]
 
+    def named_by(self, text: str) -> list[Q]:
+        """The ways in which a caller may name a row."""
+        return []
+
     def get_search_results(self, request: Any, queryset: Any, search_term: str) -> tuple[Any, bool]:
-        if not search_term.strip():
+        if not (text := validation.clean_text(search_term.strip()[:1000])):
             return queryset, False
-        if pk := lookup.as_uuid(search_term.strip()):
+        if (pk := lookup.as_uuid(text)) and queryset.filter(pk=pk).exists():
             return queryset.filter(pk=pk), False
-        developers = access.limited(request, Developer.objects.all()).values_list("pk", flat=True)
-        if chosen := lookup.as_uuid(request.GET.get("developer")):
-            developers = developers.filter(pk=chosen)
-        if len(developers := list(developers[: MOST_DEVELOPERS + 1])) > MOST_DEVELOPERS:
-            self.message_user(request, "Choose a developer in the filter to search.", messages.WARNING)
-            return queryset.none(), False
-        ranking = Ranking(query=validation.clean_text(search_term[:1000]), mode="text", limit=FOUND)
-        scored = [pair for id in developers for pair in retrieval.rank_records(id, queryset.of(id), ranking)[0]]
-        ids = [pk for _, pk, _ in sorted(scored, key=lambda found: -found[0].score)[:FOUND]]
-        return queryset.filter(pk__in=ids).order_by(
-            Case(*(When(pk=pk, then=n) for n, pk in enumerate(ids)), default=0)
-        ), False
+        # A query for each, since one with OR could use no index.
+        named = (queryset.filter(way).values_list("pk", flat=True)[: FOUND + 1] for way in self.named_by(text))
+        ids = list(dict.fromkeys(chain(*named, self._best_matches(request, queryset, text))))
+        if len(ids) > FOUND:
+            self._note(request, f"These are the best {FOUND} matches. Filter to reach others.")
+        ranks = (When(pk=pk, then=n) for n, pk in enumerate(ids[:FOUND]))
+        return queryset.filter(pk__in=ids[:FOUND]).order_by(Case(*ranks, default=0)), False
+
+    def _best_matches(self, request: Any, rows: Any, text: str) -> list[UUID]:
+        if len(developers := access.chosen_developers(request, MOST_DEVELOPERS + 1)) > MOST_DEVELOPERS:
+            self._note(request, "Choose a developer in the filter to search by words.")
+            return []
+        ranking = Ranking.model_construct(query=text, mode="text", limit=FOUND + 1)
+        found = [each for id in developers for each in search_within(id, rows.for_developer(id), ranking)]
+        return [each.pk for each in sorted(found, key=lambda each: -each.score)]
+
+    def _note(self, request: Any, text: str) -> None:
+        """A picker searches too, and its notes would pile up on the next page."""
+        if request.resolver_match.url_name.endswith("changelist"):
+            self.message_user(request, text, messages.WARNING)
+
+    def set_expiry(self, obj: Any, form: Any) -> None:
+        if "expires_at" in form.edited and not ("ttl" in form.edited and form.cleaned_data["ttl"]):
+            expiry.move(self.model.objects.filter(pk=obj.pk), form.cleaned_data["expires_at"])
 
     @admin.display(description="expires")
     def expires(self, row: Any) -> Any:
         return row.expires_at
 
     @admin.action(description="Expire now", permissions=["change"])
-    def expire(self, request: Any, rows: Any) -> None:
+    def expire(self, request: Any, rows: Any) -> HttpResponse | None:
+        if not request.POST.get("post"):
+            warning = "They vanish from every search and list at once, and are then deleted. It cannot be undone."
+            selection = Selection.of(request, rows, [warning])
+            return self.page(request, "confirm", f"Expire these {self.opts.verbose_name_plural}?", selection=selection)
+        # As a deletion, whose entries outlive their rows.
+        logs.log(request, self.model, rows.values_list("pk", flat=True), "Expired.", DELETION)
         self.message_user(request, f"Expired {expiry.expire(rows):,}.")
+        return None
 
     @admin.action(description="Extend by 30 days", permissions=["change"])
     def extend(self, request: Any, rows: Any) -> None:
-        self.message_user(
-            request, f"Extended {expiry.extend(rows, EXTENSION):,}. Those that never expire are as they were."
+        if resubmissions.earlier(request):
+            self.message_user(request, "They were extended already.", messages.WARNING)
+            return
+        resubmissions.note(request)
+        logs.log(
+            request, self.model, rows.exclude(expires_at=None).values_list("pk", flat=True), "Extended by 30 days."
         )
+        count = expiry.extend(rows, EXTENSION)
+        self.message_user(request, f"Extended {count:,}. Those that never expire are as they were.")
 
     @admin.action(description="Export as CSV", permissions=["view"])
     def export(self, request: Any, rows: Any) -> HttpResponse:

@@ -5,11 +5,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.contrib.admin.widgets import AutocompleteSelect
 from django.db.models.functions import Now
 
-from memory.admin import access
-from memory.services.lookup import as_uuid
+from memory.admin import access, labels
+from memory.services.common.lookup import as_uuid
 
 
 class OwnerFilter(admin.SimpleListFilter):
@@ -20,8 +19,10 @@ class OwnerFilter(admin.SimpleListFilter):
     def __init__(self, request: Any, params: Any, model: Any, model_admin: Any) -> None:
         field = model._meta.get_field(self.title)
         self.may_choose = access.may(request, "view", field.related_model)
-        widget = AutocompleteSelect(field, model_admin.admin_site)
-        self.field = forms.ModelChoiceField(access.visible(request, field.related_model), required=False, widget=widget)
+        self.field: Any = forms.ModelChoiceField(
+            None, required=False, widget=labels.Picker(field, model_admin.admin_site)
+        )
+        labels.offer(request, self.field, access.visible(request, field.related_model))
         self.others = [(name, value) for name, value in request.GET.items() if name not in (self.parameter_name, "p")]
         super().__init__(request, params, model, model_admin)
 
@@ -65,4 +66,5 @@ class CurrentFilter(admin.SimpleListFilter):
         return [("current", "Current"), ("superseded", "Superseded")]
 
     def queryset(self, request: Any, queryset: Any) -> Any:
-        return queryset.filter(superseded_at__isnull=self.value() == "current") if self.value() else queryset
+        chosen = {"current": queryset.current(), "superseded": queryset.filter(superseded_at__lte=Now())}
+        return chosen.get(str(self.value()), queryset)

@@ -1,5 +1,6 @@
-"""Highlights and diffs. Each piece of stored text is escaped on its own."""
+"""Highlights, diffs and JSON for the eye. Each piece of stored text is escaped on its own."""
 
+import json
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -9,10 +10,13 @@ from typing import Any
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
-from memory.search import analysis
+from memory.admin.paging import paged
+from memory.text import analysis
 
 PIECES = re.compile(rf"{analysis.UNSPACED.pattern.removesuffix('+')}|(?:(?!{analysis.UNSPACED.pattern})\w)+|\W")
 LONGEST = 1500  # characters of a highlight, or words on each side of a diff
+VERSIONS = 20  # on a page
+ESCAPES = {"n": "\n", "t": "\t", "r": "", '"': '"', "\\": "\\"}
 
 
 def _joined(pieces: Iterable[tuple[str, str]]) -> SafeString:
@@ -37,17 +41,33 @@ def diff(old: str, new: str) -> SafeString:
     pieces = []
     for action, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
         removed, added = "".join(before[a:b]), "".join(after[c:d])
-        pieces += [("", added)] if action == "equal" else [("del", removed), ("ins", added)]
+        pieces += (
+            [("", added)]
+            if action == "equal"
+            else [("del", removed), ("", " → " * (action == "replace")), ("ins", added)]
+        )
     return _joined(pieces)
 
 
-def revisions(row: Any, most: int = 20) -> list[dict[str, Any]]:
-    """A memory's or a block's latest versions, newest first, each against the one before it."""
-    versions = [row, *row.versions.filter(version__lt=row.version).order_by("-version")[:most]]
+def readable(value: Any) -> str:
+    """A text as it is, and anything else as JSON whose texts keep their lines, as a traceback needs."""
+    if isinstance(value, str):
+        return value
+    return re.sub(
+        r"\\(.)", lambda found: ESCAPES.get(found[1], found[0]), json.dumps(value, ensure_ascii=False, indent=2)
+    )
+
+
+def history(request: Any, row: Any) -> dict[str, Any]:
+    """A page of a memory's or a block's versions, newest first, each against the one before it."""
+    older = row.versions.filter(version__lt=row.version).order_by("-version")
+    numbers = paged(request, range(older.count() + 1), VERSIONS, "versions")
+    start = numbers.page.start_index() - 1
+    versions = [*older[start - 1 : start + VERSIONS]] if start else [row, *older[:VERSIONS]]
     shown = []
-    for new, old in zip(versions[:most], [*versions[1:], None], strict=False):
+    for new, old in zip(versions[:VERSIONS], [*versions[1:], None], strict=False):
         others = [name for name in ("memory_type", "category", "metadata", "occurred_at") if old and hasattr(old, name)]
         changes = [(name.replace("_", " "), getattr(old, name), getattr(new, name)) for name in others]
         text = diff(old.content, new.content) if old else new.content
         shown.append({"row": new, "text": text, "changes": [change for change in changes if change[1] != change[2]]})
-    return shown
+    return {"revisions": shown, "versions": numbers}

@@ -1,13 +1,15 @@
 """The app's front page. Nothing here reads more than a bounded number of rows."""
 
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
 from django.contrib.admin.sites import all_sites
 from django.db.models.functions import Now
 
-from memory.admin import access
+from memory.admin import access, uploads
+from memory.admin.paging import paged
 from memory.conf import settings
 from memory.db import sql
 from memory.embedding.providers import configured_space
@@ -15,6 +17,7 @@ from memory.models import Doc, Entry, Item, Job, Memory, Passage, SearchIndex, U
 from memory.services import status
 
 DAYS = 14
+LISTED = 5
 SOON = timedelta(days=7)
 
 
@@ -26,34 +29,40 @@ def facts(request: Any, site_name: str) -> dict[str, Any]:
         if access.may(request, "view", model)
     ]
     expiring = [
-        row
+        access.visible(request, model).filter(expires_at__gt=Now(), expires_at__lt=Now() + SOON)
         for model in (Memory, Entry, Doc, Item)
-        for row in access.visible(request, model)
-        .filter(expires_at__gt=Now(), expires_at__lt=Now() + SOON)
-        .order_by("expires_at")[:5]
     ]
-    indexes = list(
-        access.visible(request, SearchIndex).filter(state__in=["live", "building"]).select_related("developer")[:5]
+    soonest = sorted(
+        (row for rows in expiring for row in rows.order_by("expires_at")[:LISTED]), key=attrgetter("expires_at")
     )
+    failed = access.visible(request, Job).filter(state="failed")
+    *counts, failures = sql.rough_counts([*expiring, failed])
+    indexes = access.visible(request, SearchIndex).filter(state__in=["live", "building"]).select_related("developer")
+    indexes = paged(request, indexes.order_by("pk"), LISTED, "indexes")
     site = next(site for site in all_sites if site.name == site_name)
     swept = status.last_sweep()
     return {
         "charts": charts,
+        "troubles": status.troubles(developers) if access.may(request, "view", Passage) else [],
         "is_empty": len(charts) == 4 and not any(chart["total"] for chart in charts[:3]),
         "backlog": status.backlog(developers) if access.may(request, "view", Passage) else None,
         "may_retry_passages": access.may(request, "change", Passage),
-        "failed_jobs": access.visible(request, Job).filter(state="failed").order_by("-updated_at")[:5],
+        "failed_jobs": failed.order_by("-updated_at")[:LISTED],
+        "failures": failures,
         "jobs_waiting_since": access.visible(request, Job)
         .filter(state="queued")
         .order_by("updated_at")
         .values_list("created_at", flat=True)
         .first(),
         "may_retry_jobs": access.may(request, "change", Job),
-        "expiring": sorted(expiring, key=lambda row: row.expires_at)[:5],
+        "expiring": soonest[:LISTED],
+        "expiring_counts": [(rows.model._meta, count) for rows, count in zip(expiring, counts, strict=True) if count],
+        "may_upload": uploads.is_allowed(request),
         "swept": swept,
         "sweep_is_late": not swept or (datetime.now(UTC) - swept).total_seconds() > 5 * settings().SWEEP_INTERVAL,
         "model": configured_space(),
-        "indexes": [(index, status.advice(index)) for index in indexes],
+        "indexes": indexes,
+        "advice": [(index, status.advice(index)) for index in indexes.page],
         "more": [
             model._meta
             for model, model_admin in site._registry.items()

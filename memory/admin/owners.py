@@ -1,40 +1,57 @@
-"""Users, agents and sessions. A user's page is all that is known of that person."""
+"""Users, agents and sessions. A user's page is all that is known of that person, and an agent's all that it has."""
 
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import Prefetch
+from django.contrib import admin, messages
+from django.contrib.admin.utils import model_ngettext, quote
+from django.contrib.auth import get_user_model
+from django.db.models import Value
+from django.db.models.functions import Now
+from django.urls import reverse
+from django.utils.text import Truncator
 
-from memory.admin import access, filters
-from memory.admin.base import TenantAdmin, paged
-from memory.models import Block, Doc, Entry, File, Item, Memory, Participant, Session, Source, User
+from memory.admin import access, filters, labels, transcripts, uploads
+from memory.admin.base import TenantAdmin
+from memory.admin.paging import Paged, paged
+from memory.inputs.directory import AgentFields, ProjectFields, SessionFields, UserFields
+from memory.models import Agent, Block, Doc, Entry, File, Item, Memory, Participant, Session, Task, Tool, User
 from memory.services import forget
-from memory.services.transactions import writing
 from memory.transfer import export
 
 FACTS = 30
 TIMELINE = 30
+OF_AN_AGENT = 15
 PERSONAL = (User, Memory, Entry, Session, Doc, Block, Item, File)
+LARGE_FIELDS = {Doc: ["content"], File: ["staged"], Item: ["value"]}
+
+
+def listed(request: Any, model: Any) -> Any:
+    """Newest first, and without what no list shows."""
+    return access.visible(request, model).defer(*LARGE_FIELDS.get(model, ())).order_by("-created_at", "-pk")
 
 
 class OwnerAdmin(TenantAdmin):
-    search_fields = ["external_id", "name"]
+    search_fields = ["external_id", "name", "=public_id"]
     list_filter = ["created_at"]
     readonly_fields = ["public_id"]
 
-    def doomed(self, rows: Any) -> list[Any]:
-        return [doomed for owner in rows for doomed in forget.plan_for(owner).values()]
+    def to_delete(self, rows: Any) -> list[Any]:
+        return [to_delete for owner in rows for to_delete in forget.plan_for(owner).values()]
 
-    def delete_queryset(self, request: Any, queryset: Any) -> None:
-        for owner in queryset:
-            with writing(owner.developer_id):
-                forget.erase(forget.plan_for(owner))
+    def erase(self, rows: Any) -> None:
+        for owner in rows:
+            forget.forget_owner(owner)
+
+    def panel_context(self, request: Any, row: Any) -> dict[str, Any]:
+        developer = f" of {row.developer}" if access.has_several_developers(request) else ""
+        subtitle = f"The {self.opts.verbose_name} “{row.external_id}”{developer}"
+        return {"title": row.name or row.external_id, "subtitle": subtitle, "may_upload": uploads.is_allowed(request)}
 
 
 class UserAdmin(OwnerAdmin):
     list_display = ["external_id", "name", "created_at"]
+    api_input = UserFields
     panel = "person"
-    delete_confirmation_template = "admin/memory/forget.html"
 
     def get_urls(self) -> list[Any]:
         return [self.route("<pk>/export/", self.export_view), *super().get_urls()]
@@ -44,69 +61,115 @@ class UserAdmin(OwnerAdmin):
         user = self.row(request, pk)
         return export.to_download(user.developer_id, user.external_id, as_csv=False)
 
+    def delete_warnings(self, request: Any, rows: Any) -> list[str]:
+        shares = Participant.objects.filter(user__in=rows, session__shared=True).exists()
+        return ["In a shared session, the other people's messages stay."] if shares else []
+
     def panel_context(self, request: Any, row: User) -> dict[str, Any]:
-        facts = access.visible(request, Memory).filter(user=row).order_by("-created_at", "-pk")
-        return {
-            "current": facts.current()[:FACTS],
-            "superseded": facts.filter(superseded_at__isnull=False)[:FACTS],
-            "timeline": paged(request, _Timeline(request, row), TIMELINE),
+        facts = listed(request, Memory).filter(user=row)
+        return super().panel_context(request, row) | {
+            "accounts": self._accounts(request, row),
+            "current": paged(request, facts.current(), FACTS, "current"),
+            "superseded": paged(request, facts.filter(superseded_at__lte=Now()), FACTS, "superseded"),
+            "timeline": _timeline(request, row),
+            "may_view_facts": access.may(request, "view", Memory),
             "may_export": access.may(request, "view", *PERSONAL),
         }
 
-
-class _Timeline:
-    """A person's rows of every kind, in the order that they were stored, newest first."""
-
-    def __init__(self, request: Any, user: User) -> None:
-        joined = Participant.objects.filter(user=user).values("session_id")
-        self.sources = [
-            *(access.visible(request, model).filter(user=user) for model in (Memory, Session, Block)),
-            access.visible(request, Session).filter(pk__in=joined, shared=True),
-            access.visible(request, Doc).filter(user=user).defer("content"),
-            access.visible(request, File).filter(user=user).defer("staged"),
-            access.visible(request, Item).of(user.developer_id).of_user(user.external_id, user.pk).defer("value"),
+    def _accounts(self, request: Any, row: User) -> list[tuple[Any, str]]:
+        """The host's accounts that this person is linked to, with their pages, if this member of staff may see them."""
+        model = get_user_model()
+        if not (
+            self.admin_site.is_registered(model)
+            and (ids := list(row.account_links.values_list("account_id", flat=True)))
+        ):
+            return []
+        theirs, page = (
+            self.admin_site.get_model_admin(model),
+            f"admin:{model._meta.app_label}_{model._meta.model_name}_change",
+        )
+        return [
+            (account, reverse(page, args=[quote(account.pk)], current_app=self.admin_site.name))
+            for account in theirs.get_queryset(request).filter(pk__in=ids)
+            if theirs.has_view_or_change_permission(request, account)
         ]
 
-    def __getitem__(self, page: slice) -> list[Any]:
-        rows = [row for source in self.sources for row in source.order_by("-created_at", "-pk")[: page.stop]]
-        return sorted(rows, key=lambda row: (row.created_at, row.pk), reverse=True)[page]
+
+def _timeline(request: Any, user: User) -> Paged:
+    """A person's rows of every kind, in the order that they were stored, newest first."""
+    joined = Participant.objects.filter(user=user).values("session_id")
+    sources = [
+        *(listed(request, model).filter(user=user) for model in (Memory, Session, Block, Doc, File)),
+        listed(request, Session).filter(pk__in=joined, shared=True),
+        listed(request, Item).for_developer(user.developer_id).of_user(user.external_id, user.pk),
+    ]
+    first, *rest = (rows.order_by().values_list("created_at", "id", Value(n)) for n, rows in enumerate(sources))
+    timeline = paged(request, first.union(*rest, all=True).order_by("-created_at", "-id"), TIMELINE)
+    shown = list(timeline.page)
+    loaded = {n: sources[n].in_bulk([pk for _, pk, of in shown if of == n]) for n in {n for _, _, n in shown}}
+    timeline.page.object_list = [loaded[n][pk] for _, pk, n in shown if pk in loaded[n]]
+    return timeline
 
 
 class AgentAdmin(OwnerAdmin):
     list_display = ["external_id", "name", "model", "created_at"]
+    api_input = AgentFields
+    panel = "agent"
+
+    def panel_context(self, request: Any, row: Agent) -> dict[str, Any]:
+        """Its own docs and memories, which all its users see. What it knows of one person is on their page."""
+        sections = []
+        for model in (Doc, Memory, Block, Tool, Task):
+            if access.may(request, "view", model):
+                rows = listed(request, model).filter(agent=row)
+                rows = rows.filter(user=None, session=None) if model in (Doc, Memory) else rows
+                rows = rows.current() if model is Memory else rows
+                rows = labels.with_names(rows) if model is Task else rows
+                may_add = model is not Task and access.may(request, "add", model)
+                sections.append((model._meta, paged(request, rows, OF_AN_AGENT, model.__name__.lower()), may_add))
+        return super().panel_context(request, row) | {"sections": sections}
 
 
 class SessionAdmin(OwnerAdmin):
-    list_display = ["external_id", "heading", "user", "shared", "updated_at"]
-    list_select_related = ["user"]
+    list_display = ["external_id", "heading", "shared", "updated_at"]
     list_filter = [*filters.by("user"), "shared", "updated_at"]
-    search_fields = ["external_id"]
+    search_fields = ["external_id", "=public_id", "user__external_id", "metadata__title"]
+    api_input = SessionFields
     fixed = ("user",)
     panel = "transcript"
 
     @admin.display(description="title")
     def heading(self, row: Session) -> str:
-        return str(row.metadata.get("title", ""))[:100]
+        return Truncator(str(row.metadata.get("title", ""))).chars(100)
 
     def panel_context(self, request: Any, row: Session) -> dict[str, Any]:
-        facts = Source.objects.filter(memory__in=access.visible(request, Memory)).select_related("memory")
-        said = access.visible(request, Entry).filter(session=row).select_related("user").order_by("position")
-        return {
-            "transcript": paged(request, said.prefetch_related(Prefetch("facts", facts)), 100),
-            "participants": row.participants.select_related("user", "agent")[:50],
-        }
+        return {"subtitle": labels.label(request, row), **transcripts.context(request, row)}
 
 
 class ParticipantAdmin(TenantAdmin):
     in_menu = False
-    list_display = ["session", "user", "agent"]
-    list_select_related = ["session", "user", "agent"]
+    list_display = ["__str__"]
     list_filter = filters.by("session", "user", "agent")
     search_fields = ["session__external_id"]
     fixed = ("session", "user", "agent")
+
+    def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        sharing = "They can recall all that was said in the session. Someone's own session becomes shared, for good."
+        return super().get_form(request, obj, change, help_texts={"user": sharing}, **kwargs)
+
+    def response_add(self, request: Any, obj: Participant, post_url_continue: Any = None) -> Any:
+        if obj.user and obj.session.user not in (None, obj.user):  # as it was loaded, before the save
+            shared = f"That session was {obj.session.user}’s own. It is now shared with {obj.user}."
+            self.message_user(request, shared, messages.WARNING)
+        return super().response_add(request, obj, post_url_continue)
 
 
 class ProjectAdmin(TenantAdmin):
     in_menu = False
     list_display = ["canonical_name", "name", "created_at"]
     search_fields = ["canonical_name", "name"]
+    api_input = ProjectFields
+
+    def delete_obstacles(self, rows: Any) -> list[str]:
+        counts = {model._meta: model.objects.filter(project__in=rows).count() for model in (User, Agent, File)}
+        return [f"In use by {count:,} {model_ngettext(meta, count)}." for meta, count in counts.items() if count]

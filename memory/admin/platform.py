@@ -1,21 +1,20 @@
-"""Tasks, tools, executions, files and secrets."""
+"""Tasks, tools and executions."""
 
-from typing import Any
+from typing import Any, get_args
 
-from django import forms
 from django.contrib import admin
-from django.template.defaultfilters import filesizeformat
-from django.utils.decorators import method_decorator
-from django.utils.html import format_html
-from django.views.decorators.debug import sensitive_post_parameters
 
-from memory import validation
-from memory.admin import access, filters
-from memory.admin.base import TenantAdmin, paged
+from memory.admin import access, filters, labels
+from memory.admin.base import TenantAdmin
 from memory.admin.forms import TenantForm
-from memory.errors import InvalidInput
-from memory.models import Execution, File, Secret, Task, TaskVersion, Tool, Transition
-from memory.services import accounts, files
+from memory.admin.paging import paged
+from memory.inputs.platform import ExecutionFields, TaskFields, ToolFields
+from memory.models import Execution, Step, Task, TaskVersion, Tool, Transition
+from memory.models.platform.executions import STATUS
+from memory.types import ToolType
+
+VERSIONS = 5
+TRANSITIONS = 100
 
 
 class WrittenByTheApi(TenantAdmin):
@@ -24,112 +23,87 @@ class WrittenByTheApi(TenantAdmin):
 
 
 class TaskAdmin(WrittenByTheApi):
-    list_display = ["canonical_name", "agent", "version", "updated_at"]
-    list_select_related = ["agent"]
+    api_input = TaskFields
+    list_display = ["name", "canonical_name", "version", "updated_at"]
     list_filter = filters.by("agent")
-    search_fields = ["canonical_name"]
+    search_fields = ["versions__name", "canonical_name", "=public_id"]
     fixed = ("agent",)
     readonly_fields = ["public_id", "version"]
     panel = "task"
 
-    def doomed(self, rows: Any) -> list[Any]:
+    @admin.display(description="name")
+    def name(self, row: Task) -> str:
+        return labels.name_of(row)
+
+    def get_queryset(self, request: Any) -> Any:
+        return labels.with_names(super().get_queryset(request))
+
+    def to_delete(self, rows: Any) -> list[Any]:
         return [Execution.objects.filter(task__in=rows), Tool.objects.filter(task__in=rows), rows]
 
     def panel_context(self, request: Any, row: Task) -> dict[str, Any]:
         versions = access.visible(request, TaskVersion).filter(task=row).order_by("-version")
-        return {"versions": paged(request, versions.prefetch_related("workflows__steps"), 5)}
+        return {"versions": paged(request, versions.prefetch_related("workflows__steps"), VERSIONS)}
+
+
+class ToolForm(TenantForm):
+    def for_the_api(self) -> dict[str, Any]:
+        """There, a spec goes under the name of its type."""
+        data = self.cleaned_data
+        has_spec = "spec" in self.edited and data.get("type")
+        return super().for_the_api() | ({data["type"]: data["spec"]} if has_spec else {})
+
+    def field_for(self, api_field: str) -> str:
+        return "spec" if api_field in get_args(ToolType) else api_field
+
+    def check(self, data: dict[str, Any]) -> None:
+        if data.get("task") and data["task"].agent_id != data["agent"].pk:
+            self.add_error("task", f"That task belongs to the agent {data['task'].agent}.")
 
 
 class ToolAdmin(TenantAdmin):
-    list_display = ["name", "type", "agent", "task"]
-    list_select_related = ["agent", "task"]
+    form = ToolForm
+    api_input = ToolFields
+    list_display = ["name", "type", "task"]
+    list_select_related = ["task"]
     list_filter = [*filters.by("agent"), "type"]
     search_fields = ["name"]
     fixed = ("agent", "task")
 
 
+class StatusFilter(admin.SimpleListFilter):
+    title = parameter_name = "status"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[Any]:
+        return [(status, status.replace("_", " ").capitalize()) for status in dict.fromkeys(STATUS.values())]
+
+    def queryset(self, request: Any, queryset: Any) -> Any:
+        types = [last_type for last_type, status in STATUS.items() if status == self.value()]
+        return queryset.filter(last_type__in=types) if self.value() else queryset
+
+
 class ExecutionAdmin(WrittenByTheApi):
-    list_display = ["id", "task", "last_type", "transition_count", "updated_at"]
-    list_select_related = ["task"]
-    list_filter = [*filters.by("task"), "created_at"]
-    search_fields = ["task__canonical_name"]
+    api_input = ExecutionFields
+    list_display = ["id", "task_version", "last_type", "transition_count", "updated_at"]
+    list_select_related = ["task_version"]
+    list_filter = [StatusFilter, *filters.by("task"), "created_at"]
+    search_fields = ["task_version__name", "task__canonical_name"]
     fixed = ("task", "task_version", "input")
-    readonly_fields = ["last_type", "output"]
+    readonly_fields = ["last_type"]
     panel = "execution"
 
     def panel_context(self, request: Any, row: Execution) -> dict[str, Any]:
-        return {
-            "transitions": paged(
-                request, access.visible(request, Transition).filter(execution=row).order_by("sequence"), 100
-            )
-        }
+        steps = Step.objects.filter(workflow__task_version=row.task_version_id).select_related("workflow")
+        names = {(step.workflow.name, step.position): step.definition.get("label") or step.kind for step in steps}
 
+        def named(cursor: dict[str, Any] | None) -> str:
+            if not cursor:
+                return ""
+            workflow, position = cursor["workflow"], cursor["step"]
+            name = names.get((workflow, position))
+            return f"{workflow}[{position}]" + (f" {name}" if name else "")
 
-class FileForm(TenantForm):
-    upload = forms.FileField(label="File")
-
-    def clean_upload(self) -> Any:
-        try:
-            validation.within(self.cleaned_data["upload"].size, "MAX_FILE_BYTES", "bytes")
-        except InvalidInput as error:
-            raise forms.ValidationError(str(error)) from None
-        return self.cleaned_data["upload"]
-
-
-class FileAdmin(TenantAdmin):
-    list_display = ["name", "download", "mime_type", "user", "agent", "created_at"]
-    list_select_related = ["user", "agent"]
-    list_filter = [*filters.by("user", "agent"), "created_at"]
-    search_fields = ["name"]
-    fixed = ("user", "agent")
-    readonly_fields = ["download", "hash"]
-
-    @admin.display(description="content")
-    def download(self, row: File) -> str:
-        return format_html('<a href="{}">Download ({})</a>', self.url("download", row.pk), filesizeformat(row.size))
-
-    def get_queryset(self, request: Any) -> Any:
-        return super().get_queryset(request).defer("staged")
-
-    def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        return super().get_form(request, obj, change, **{**kwargs, "form": TenantForm if obj else FileForm})
-
-    def get_urls(self) -> list[Any]:
-        return [self.route("<pk>/download/", self.download_view), *super().get_urls()]
-
-    def download_view(self, request: Any, pk: str) -> Any:
-        return files.download(self.row(request, pk))
-
-    def save_model(self, request: Any, obj: File, form: Any, change: bool) -> None:
-        if not change:
-            files.stage(obj, form.cleaned_data["upload"].read())
-        super().save_model(request, obj, form, change)
-
-
-class SecretForm(TenantForm):
-    value = forms.CharField(
-        strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"}), help_text="It is never shown again."
-    )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["value"].required = self.instance._state.adding
-
-
-class SecretAdmin(TenantAdmin):
-    form = SecretForm
-    list_display = ["name", "description", "updated_at"]
-    search_fields = ["name"]
-
-    @method_decorator(sensitive_post_parameters("value"))
-    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().changeform_view(request, *args, **kwargs)
-
-    def get_fields(self, request: Any, obj: Any = None) -> Any:
-        value = ["value", "seen"] if not obj or self.has_change_permission(request, obj) else []
-        return ["name", *value, "description", "metadata", "developer"]
-
-    def save_model(self, request: Any, obj: Secret, form: Any, change: bool) -> None:
-        if value := form.cleaned_data["value"]:
-            obj.encrypted = accounts.cipher().encrypt(value.encode())
-        super().save_model(request, obj, form, change)
+        rows = access.visible(request, Transition).filter(execution=row).order_by("sequence")
+        transitions = paged(request, rows, TRANSITIONS)
+        shown = [(each, named(each.current), named(each.next)) for each in transitions.page]
+        return {"transitions": transitions, "steps": shown, "may_view_steps": access.may(request, "view", Transition)}

@@ -3,48 +3,75 @@
 import hashlib
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-import pydantic_core
 from cryptography.fernet import InvalidToken
-from django.db import transaction
+from django.apps import apps
 from django.db.models.functions import Now
 from rest_framework.response import Response
 
+from memory.api import wire
 from memory.db import connections, sql
-from memory.errors import Conflict
-from memory.models import Receipt
-from memory.services import lookup
-from memory.services.accounts import fernet
+from memory.errors import Conflict, Gone
+from memory.models import Doc, Entry, Receipt
+from memory.services.common import lookup, values
+from memory.services.common.encryption import fernet
 
 HEADER = "Idempotency-Key"
 KEPT_FOR = timedelta(hours=24)
 
 
-def once(request: Any, body: Any, perform: Callable[[], Response]) -> Response:
-    chosen = lookup.checked(request.headers[HEADER], HEADER)
+def once(view: Any, body: Any, perform: Callable[[], Response]) -> Response:
+    request, user = view.request, (view.key and view.key.user_id) or view.principal.user
+    chosen = lookup.validate_id(request.headers[HEADER], HEADER)
+    secrets = view.retry_secrets()
     # Of the developer rather than the API key, so that a retry with a renewed key is still a retry.
-    key = hashlib.sha256(repr((request.auth.developer_id, request.auth.user_id, chosen)).encode()).hexdigest()
-    # The reply holds the user's text. Locked with the request itself, it is out of anyone else's reach,
-    # and `forget` need not drop it, which would let a late retry bring the text back.
-    cipher = fernet(chosen, request.method, request.get_full_path(), json.dumps(body, sort_keys=True))
-    with transaction.atomic(connections.alias()):
+    key = hashlib.sha256(repr((view.developer_id, user, chosen, *secrets)).encode()).hexdigest()
+    # The reply holds the user's text. Locked with the request itself, it is out of anyone else's reach.
+    # `forget` must not drop the receipt, which would let a late retry store the text again.
+    cipher = fernet(chosen, request.method, request.get_full_path(), json.dumps(body, sort_keys=True), *secrets)
+    with connections.atomic():
         sql.lock([sql.lock_key("receipt", key)])
         if receipt := Receipt.objects.filter(key=key).first():
             try:
                 reply = json.loads(zlib.decompress(cipher.decrypt(bytes(receipt.encrypted))))
             except InvalidToken:
                 raise Conflict("was used for a different request", field=HEADER) from None
+            if receipt.shown is None or not all(_are_there(*each) for each in receipt.shown.items()):
+                raise Gone("this request was carried out, but what its reply held has since been deleted or replaced")
             return Response(reply, receipt.status, headers={"Idempotent-Replayed": "true"})
-        response = perform()
-        encrypted = cipher.encrypt(zlib.compress(pydantic_core.to_json(response.data), 1))
+        with values.rows_shown() as rows:
+            response = perform()
+        encrypted = cipher.encrypt(zlib.compress(wire.dumps(response.data), 1))
         Receipt.objects.create(
-            developer_id=request.auth.developer_id,
+            developer_id=view.developer_id,
             key=key,
             status=response.status_code,
             encrypted=encrypted,
+            shown=_by_model(rows),
             expires_at=Now() + KEPT_FOR,
         )
     return response
+
+
+def _by_model(rows: list[Any]) -> dict[str, dict[str, str | None]]:
+    found: dict[str, dict[str, str | None]] = defaultdict(dict)
+    for row in rows:
+        found[row._meta.model_name][str(row.pk)] = _revision(row)
+    return found
+
+
+def _revision(row: Any) -> str | None:
+    """A message or a doc has no history, so an edit is how its text is erased."""
+    return values.aware(row.updated_at).isoformat() if isinstance(row, Entry | Doc) else None
+
+
+def _are_there(model_name: str, revisions: dict[str, str | None]) -> bool:
+    model: Any = apps.get_model("memory", model_name)
+    rows = model.objects.filter(pk__in=list(revisions)).only("pk", *["updated_at"] * (model in (Entry, Doc)))
+    return revisions == {
+        str(row.pk): _revision(row) for row in (rows.unexpired() if hasattr(rows, "unexpired") else rows)
+    }

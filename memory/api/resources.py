@@ -1,9 +1,8 @@
-"""Users, agents, sessions and projects, with Julep's verbs and status codes."""
+"""The routes of a collection, with Julep's verbs and status codes."""
 
 from typing import Any, ClassVar
 
 from memory.api.base import Deleted, Endpoints, endpoint, page_of
-from memory.services import directory
 
 
 def fields(view: Any) -> Any:
@@ -59,19 +58,3 @@ class ResourceViewSet(Endpoints):
         """With all that belongs to it."""
         self.resource(**path).delete(id)
         return Deleted.now(id)
-
-
-class UserViewSet(ResourceViewSet):
-    tag, service = "users", directory.Users
-
-
-class AgentViewSet(ResourceViewSet):
-    tag, service = "agents", directory.Agents
-
-
-class SessionViewSet(ResourceViewSet):
-    tag, service = "sessions", directory.JulepSessions
-
-
-class ProjectViewSet(ResourceViewSet):
-    tag, service = "projects", directory.Projects

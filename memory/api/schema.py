@@ -6,8 +6,11 @@ from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
-from drf_spectacular.utils import OpenApiParameter
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from memory.api import examples
 
 REFERENCE = "#/components/schemas/{model}"
 
@@ -25,15 +28,28 @@ class Spec:
 
 
 @dataclass
+class FieldProblem:
+    field: str
+    message: str
+
+
+@dataclass
 class Problem:
     code: str
     message: str
-    details: list[dict[str, Any]]
+    details: list[FieldProblem]
 
 
 @dataclass
 class Error:
     error: Problem
+
+
+class Generator(GenerateJsonSchema):
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        """A reply has every field of its dataclass, with a default or without."""
+        is_always_sent = self.mode == "serialization" and field["type"] == "dataclass-field"
+        return is_always_sent or super().field_is_required(field, total)
 
 
 class Schema(AutoSchema):
@@ -42,6 +58,10 @@ class Schema(AutoSchema):
     @property
     def spec(self) -> Spec:
         return getattr(self.view, self.view.action).spec.of(self.view)
+
+    def is_excluded(self) -> bool:
+        """An action that a host's subclass adds has no spec of ours."""
+        return not hasattr(getattr(self.view, self.view.action, None), "spec")
 
     def get_operation_id(self) -> str:
         return f"{type(self.view).__name__.removesuffix('ViewSet')}.{self.view.action}"
@@ -65,8 +85,14 @@ class Schema(AutoSchema):
         if not self.spec.query:
             return []
         described = self._describe(self.spec.query, "validation")
+        given = examples.QUERIES.get(self.spec.query.__name__, {})
         return [
-            OpenApiParameter(name, _in_a_query(field), required=name in described.get("required", ()))
+            OpenApiParameter(
+                name,
+                _in_a_query(field),
+                required=name in described.get("required", ()),
+                examples=[OpenApiExample("Example", given[name])] if name in given else None,
+            )
             for name, field in described["properties"].items()
         ]
 
@@ -74,14 +100,18 @@ class Schema(AutoSchema):
         if name := self.spec.upload:
             form = {"type": "object", "properties": {name: {"type": "string", "format": "binary"}}, "required": [name]}
             return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
-        return self.spec.body and {"required": True, **self._content(self.spec.body, "validation")}
+        if not self.spec.body:
+            return None
+        body = self._content(self.spec.body, "validation")
+        if example := examples.BODIES.get(self.spec.body.__name__):
+            body["content"]["application/json"]["example"] = example
+        return {"required": True, **body}
 
     def _get_response_bodies(self, direction: str = "response") -> Any:
         reply = self.spec.reply
         if isinstance(reply, str | tuple):
-            content: Any = {
-                "content": {media_type: {} for media_type in ([reply] if isinstance(reply, str) else reply)}
-            }
+            media_types = [reply] if isinstance(reply, str) else reply
+            content: Any = {"content": {each: {"schema": _text_or_bytes(each)} for each in media_types}}
         else:
             content = self._content(reply, "serialization") if reply else {}
         return {
@@ -94,10 +124,14 @@ class Schema(AutoSchema):
         return {"content": {"application/json": {"schema": self._describe(list[shape], mode)["items"]}}}
 
     def _describe(self, shape: Any, mode: Any) -> dict[str, Any]:
-        described = TypeAdapter(shape).json_schema(ref_template=REFERENCE, mode=mode)
+        described = TypeAdapter(shape).json_schema(ref_template=REFERENCE, mode=mode, schema_generator=Generator)
         for name, definition in described.pop("$defs", {}).items():
             self.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, definition, name))
         return described
+
+
+def _text_or_bytes(media_type: str) -> dict[str, Any]:
+    return {"type": "string"} if media_type.startswith("text/") else {"type": "string", "format": "binary"}
 
 
 def _in_a_query(field: dict[str, Any]) -> dict[str, Any]:

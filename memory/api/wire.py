@@ -1,5 +1,6 @@
 """JSON in and JSON out, whatever the host's DRF defaults are."""
 
+import gc
 import json
 import re
 from itertools import islice
@@ -7,6 +8,7 @@ from typing import Any, get_origin
 from urllib.parse import unquote
 
 import pydantic_core
+from django.http import QueryDict
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -14,11 +16,12 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import remove_query_param, replace_query_param
 
 from memory import validation
-from memory.conf import settings
+from memory.conf import MB, settings
 from memory.errors import InvalidInput, LimitExceeded
 from memory.inputs.base import Input
 from memory.types import Page
 
+LARGE_BODY = 4 * MB
 JULEP_FILTER = "metadata_filter."
 IGNORED_PARAMETERS = {"connection_pool"}  # Julep's SDK sends it by mistake
 # Punctuation, and then a string, the start of a list or an object, a number or word, or the end.
@@ -32,7 +35,7 @@ class TooLarge(LimitExceeded):
 def require_size(request: Any) -> None:
     length = request.META.get("CONTENT_LENGTH") or ""
     try:
-        validation.within(int(length) if length.isdecimal() else 0, "MAX_REQUEST_BYTES", "bytes", "body")
+        validation.check_limit(int(length) if length.isdecimal() else 0, "MAX_REQUEST_BYTES", "bytes", "body")
     except LimitExceeded as error:
         raise TooLarge(error.reason, field="body") from None
 
@@ -41,6 +44,8 @@ def body(request: Any) -> bytes:
     """Values are counted before they are built, since `[],` takes 3 bytes to send and 64 to hold."""
     require_size(request)
     data, most = request.read(), settings().MAX_REQUEST_VALUES
+    if len(data) > LARGE_BODY:
+        gc.collect()  # a request is a reference cycle, so earlier large ones would pile up until a full collection
     if len(data) > most:
         values = JSON_VALUE.finditer(data.decode(json.detect_encoding(data), "replace"))
         if any(value.lastindex for value in islice(values, most, None)):
@@ -57,6 +62,20 @@ def loads(text: str | bytes, field: str) -> Any:
         raise InvalidInput(f"is not valid JSON: {error}", field=field) from None
 
 
+def dumps(data: Any) -> bytes:
+    try:
+        return pydantic_core.to_json(data)
+    except pydantic_core.PydanticSerializationError:  # half an emoji, which a chat's item keeps
+        return json.dumps(data, default=vars).encode()
+
+
+class ApiRequest(Request):
+    @property
+    def POST(self) -> Any:  # type: ignore[override]
+        """The CSRF check would parse the body to look for a form's token. Ours comes in a header."""
+        return QueryDict()
+
+
 class Parser(BaseParser):
     media_type = "application/json"
 
@@ -70,7 +89,7 @@ class Renderer(BaseRenderer):
     charset = None
 
     def render(self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None) -> bytes:
-        return b"" if renderer_context["response"].status_code == 204 else pydantic_core.to_json(data)
+        return b"" if renderer_context["response"].status_code == 204 else dumps(data)
 
 
 class Negotiation(BaseContentNegotiation):

@@ -1,63 +1,115 @@
 """The Python API. `memory.connect()` returns a `MemoryStore`."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Unpack
+from uuid import UUID
+
 from memory import infos
-from memory.client import resources
-from memory.client.blocks import Blocks
-from memory.client.reading import Reading
-from memory.client.writing import Writing
-from memory.models import Agent, Execution, Session, Task
-from memory.services import accounts, directory, executions, files, jobs, relations, tasks
-from memory.types import Id
+from memory.arguments import PagingOptions
+from memory.client import local, resources
+from memory.client import typed_collections as typed
+from memory.client.base import async_twin
+from memory.client.blocks import BlockCalls
+from memory.client.chat import Chat
+from memory.client.reading import ReadCalls
+from memory.client.writing import WriteCalls
+from memory.errors import InvalidInput
+from memory.integration.principal import Agents, Principal
+from memory.types import ChatInfo, Id, Page, UserId
+
+if TYPE_CHECKING:
+    from memory.client.base import Transport
 
 __all__ = ["MemoryStore"]
 
 
-class MemoryStore(Writing, Reading, Blocks):
+class MemoryStore(WriteCalls, ReadCalls, BlockCalls):
     """One developer's memory. Every method that reaches the database has an async twin, with an `a` in front."""
 
-    @property
-    def users(self) -> resources.Collection[infos.UserInfo]:
-        return resources.Collection(self, directory.Users)
+    def __init__(self, developer_id: UUID, using: str | None = None, via: str = "python") -> None:
+        self._open_transport = partial(local.open_transport, developer_id, using, via)
+
+    def chat(self, *, user: UserId | None = None, session: Id = "default", agent: Id | None = None) -> Chat:
+        """One conversation. Its first message creates it, unless it has no user."""
+        return Chat(self, user, session, agent)
+
+    def chats(self, *, user: UserId | None = None, **paging: Unpack[PagingOptions]) -> Page[ChatInfo]:
+        """The conversations that a user has or takes part in, newest first."""
+        return self._transport.list_chats(user=user, **paging)
+
+    achats = async_twin(chats)
+
+    def for_user(self, user: UserId, *, agents: Agents = "__all__", read_only: bool = False) -> "MemoryStore":
+        """A store on which no call, by id either, reaches another user. It reads the knowledge of `agents`."""
+        if user is None:
+            raise InvalidInput("is required", field="user")
+        return self._narrowed_to(Principal(user=user, agents=agents, read_only=read_only))
+
+    def _narrowed_to(self, caller: Principal) -> "MemoryStore":
+        confined = MemoryStore._on(lambda: self._transport.narrowed_to(caller))
+        confined._caller = caller
+        return confined
+
+    @staticmethod
+    def _on(open_transport: Callable[[], "Transport"]) -> "MemoryStore":
+        store = MemoryStore.__new__(MemoryStore)
+        store._open_transport = open_transport
+        return store
+
+    def forget_developer(self, *, dry_run: bool = False) -> dict[str, int]:
+        """Erase this developer with all its rows, keys and files, and return the counts by kind."""
+        return self._transport.forget_developer(dry_run)
+
+    aforget_developer = async_twin(forget_developer)
 
     @property
-    def agents(self) -> resources.Collection[infos.AgentInfo]:
-        return resources.Collection(self, directory.Agents)
+    def keys(self) -> resources.Keys:
+        return resources.Keys(self, "keys")
 
     @property
-    def sessions(self) -> resources.Collection[infos.SessionInfo]:
-        return resources.Collection(self, directory.Sessions)
+    def users(self) -> typed.UserCollection:
+        return typed.UserCollection(self, "users")
 
     @property
-    def projects(self) -> resources.Collection[infos.ProjectInfo]:
-        return resources.Collection(self, directory.Projects)
+    def agents(self) -> typed.AgentCollection:
+        return typed.AgentCollection(self, "agents")
 
     @property
-    def files(self) -> resources.Files:
-        return resources.Files(self, files.Files)
+    def sessions(self) -> typed.SessionCollection:
+        return typed.SessionCollection(self, "sessions")
 
     @property
-    def secrets(self) -> resources.Secrets:
-        return resources.Secrets(self, accounts.Secrets)
+    def projects(self) -> typed.ProjectCollection:
+        return typed.ProjectCollection(self, "projects")
 
     @property
-    def usage(self) -> resources.Usage:
-        return resources.Usage(self, accounts.UsageRecords)
+    def files(self) -> typed.FileCollection:
+        return typed.FileCollection(self, "files")
+
+    @property
+    def secrets(self) -> typed.SecretCollection:
+        return typed.SecretCollection(self, "secrets")
+
+    @property
+    def usage(self) -> typed.UsageCollection:
+        return typed.UsageCollection(self, "usage")
 
     @property
     def jobs(self) -> resources.Jobs:
-        return resources.Jobs(self, jobs.Jobs)
+        return resources.Jobs(self, "jobs")
 
-    def tools(self, agent_id: Id) -> resources.Collection[infos.ToolInfo]:
-        return resources.Collection(self, tasks.Tools, Agent, agent_id)
+    def tools(self, agent_id: Id) -> typed.ToolCollection:
+        return typed.ToolCollection(self, "tools", agent_id)
 
     def tasks(self, agent_id: Id) -> resources.Versioned[infos.TaskInfo]:
-        return resources.Versioned(self, tasks.Tasks, Agent, agent_id)
+        return resources.Versioned(self, "tasks", agent_id)
 
-    def executions(self, task_id: Id) -> resources.Executions:
-        return resources.Executions(self, executions.Executions, Task, task_id)
+    def executions(self, task_id: Id) -> typed.ExecutionCollection:
+        return typed.ExecutionCollection(self, "executions", task_id)
 
-    def transitions(self, execution_id: Id) -> resources.Log[infos.TransitionInfo]:
-        return resources.Log(self, executions.Transitions, Execution, execution_id)
+    def transitions(self, execution_id: Id) -> typed.TransitionCollection:
+        return typed.TransitionCollection(self, "transitions", execution_id)
 
-    def relations(self, session_id: Id) -> resources.Removable[infos.RelationInfo]:
-        return resources.Removable(self, relations.Relations, Session, session_id)
+    def relations(self, session_id: Id) -> typed.RelationCollection:
+        return typed.RelationCollection(self, "relations", session_id)

@@ -1,56 +1,26 @@
-"""How a method of the store runs: as one unit of database work, here or on the executor."""
+"""A client holds no logic. It names the arguments of each call, and hands them to a transport."""
 
-from collections.abc import Awaitable, Callable, Coroutine
-from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
-from uuid import UUID
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from memory.db import connections, executor
+from memory.db.executor import async_twin
+from memory.integration.principal import Principal
 
-P = ParamSpec("P")
-T = TypeVar("T")
-B = TypeVar("B", bound="Bound")
+if TYPE_CHECKING:
+    from memory.client.local.transport import LocalTransport
+    from memory.client.remote.transport import RemoteTransport
 
+    Transport = LocalTransport | RemoteTransport
 
-class Bound:
-    """To one developer and one database."""
-
-    def __init__(self, developer_id: UUID, using: str | None = None, via: str = "python") -> None:
-        self._developer_id = developer_id
-        self._using = using
-        self._via = via
-
-    def _unit(self, work: Callable[[], T]) -> T:
-        with connections.unit(self._using, self._via):
-            return work()
-
-    def _run(self, work: Callable[[], T]) -> T:
-        return executor.run_sync(partial(self._unit, work))
-
-    def _arun(self, work: Callable[[], T]) -> Awaitable[T]:
-        return executor.run_async(partial(self._unit, work))
+__all__ = ["Client", "async_twin"]
 
 
-def call(method: Callable[Concatenate[B, P], T]) -> Callable[Concatenate[B, P], T]:
-    @wraps(method)
-    def run(self: B, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._run(partial(method, self, *args, **kwargs))
+class Client:
+    _open_transport: Callable[[], "Transport"]
+    _caller: Principal | None = None  # if `for_user` gave it
 
-    return run
-
-
-def twin(method: Callable[Concatenate[B, P], T]) -> Callable[Concatenate[B, P], Coroutine[Any, Any, T]]:
-    """The async form of a `call`."""
-    body = method.__wrapped__  # type: ignore[attr-defined]
-
-    @wraps(body)
-    async def run(self: B, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._arun(partial(body, self, *args, **kwargs))
-
-    run.__name__ = f"a{body.__name__}"
-    return run
-
-
-def arguments(scope: dict[str, Any]) -> dict[str, Any]:
-    """A method's `locals()`, as its input model takes them."""
-    return {name: value for name, value in scope.items() if name != "self"}
+    @cached_property
+    def _transport(self) -> "Transport":
+        """On first use, so that a client can be made while Django is still importing."""
+        return self._open_transport()

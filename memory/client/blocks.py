@@ -1,30 +1,17 @@
-from typing import Any
-
-from memory.client.base import Bound, arguments, call, twin
-from memory.inputs.base import parse
-from memory.inputs.blocks import BlockEdit, BlockKey, BlockOwner, BlockSave
-from memory.services import blocks
-from memory.types import BlockRecord, BlockRevision, BlockScope, Id
+from memory.client.base import Client, async_twin
+from memory.types import BlockAction, BlockRecord, BlockRevision, BlockScope, Page, UserId
 
 
-def _split(given: dict[str, Any], model: Any) -> tuple[BlockKey, Any]:
-    given = arguments(given)
-    at = parse(BlockKey, {name: given.pop(name) for name in ("scope", "owner", "key")})
-    return at, parse(model, given)
-
-
-class Blocks(Bound):
+class BlockCalls(Client):
     """`version` makes a write optimistic: it raises `Conflict` unless the block is still at that version."""
 
-    @call
-    def load_block(self, scope: BlockScope, owner: Id, key: str) -> BlockRecord | None:
-        return blocks.load(self._developer_id, parse(BlockKey, arguments(locals())))
+    def load_block(self, scope: BlockScope, owner: UserId, key: str) -> BlockRecord | None:
+        return self._transport.load_block({"scope": scope, "owner": owner, "key": key})
 
-    @call
     def save_block(
         self,
         scope: BlockScope,
-        owner: Id,
+        owner: UserId,
         key: str,
         content: str,
         *,
@@ -34,15 +21,21 @@ class Blocks(Bound):
         version: int | None = None,
     ) -> BlockRecord:
         """Replace the whole content. The other fields stay unless they are given."""
-        return blocks.save(self._developer_id, *_split(locals(), BlockSave))
+        return self._transport.save_block(
+            {"scope": scope, "owner": owner, "key": key},
+            content=content,
+            char_limit=char_limit,
+            read_only=read_only,
+            description=description,
+            version=version,
+        )
 
-    @call
     def edit_block(
         self,
         scope: BlockScope,
-        owner: Id,
+        owner: UserId,
         key: str,
-        action: str,
+        action: BlockAction,
         *,
         content: str = "",
         match: str = "",
@@ -50,25 +43,31 @@ class Blocks(Bound):
         version: int | None = None,
     ) -> BlockRecord:
         """`append` the content, `replace` the one match with it, or `remove` the entries that hold the match."""
-        return blocks.edit(self._developer_id, *_split(locals(), BlockEdit))
+        return self._transport.edit_block(
+            {"scope": scope, "owner": owner, "key": key},
+            action=action,
+            content=content,
+            match=match,
+            separator=separator,
+            version=version,
+        )
 
-    @call
-    def delete_block(self, scope: BlockScope, owner: Id, key: str) -> None:
-        blocks.delete(self._developer_id, parse(BlockKey, arguments(locals())))
+    def delete_block(self, scope: BlockScope, owner: UserId, key: str) -> None:
+        self._transport.delete_block({"scope": scope, "owner": owner, "key": key})
 
-    @call
-    def list_blocks(self, scope: BlockScope, owner: Id) -> list[str]:
+    def list_blocks(self, scope: BlockScope, owner: UserId) -> list[str]:
         """The keys, sorted."""
-        return [block.key for block in blocks.listing(self._developer_id, parse(BlockOwner, arguments(locals())))]
+        return [block.key for block in self._transport.list_blocks(scope=scope, owner=owner)]
 
-    @call
-    def block_history(self, scope: BlockScope, owner: Id, key: str) -> list[BlockRevision]:
-        """Every version, oldest first."""
-        return blocks.history(self._developer_id, parse(BlockKey, arguments(locals())))
+    def block_history(
+        self, scope: BlockScope, owner: UserId, key: str, *, limit: int | None = None, cursor: str | None = None
+    ) -> Page[BlockRevision]:
+        """The versions, oldest first: all of them, or a page."""
+        return self._transport.block_history({"scope": scope, "owner": owner, "key": key}, limit=limit, cursor=cursor)
 
-    aload_block = twin(load_block)
-    asave_block = twin(save_block)
-    aedit_block = twin(edit_block)
-    adelete_block = twin(delete_block)
-    alist_blocks = twin(list_blocks)
-    ablock_history = twin(block_history)
+    aload_block = async_twin(load_block)
+    asave_block = async_twin(save_block)
+    aedit_block = async_twin(edit_block)
+    adelete_block = async_twin(delete_block)
+    alist_blocks = async_twin(list_blocks)
+    ablock_history = async_twin(block_history)

@@ -1,30 +1,42 @@
 import builtins
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Any
+from datetime import tzinfo
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from memory.client.base import Bound, arguments, call, twin
-from memory.errors import InvalidInput
-from memory.inputs.base import parse
-from memory.inputs.reading import ContextRequest, Listing, Search
-from memory.inputs.records import Walk
-from memory.services import context, links, records, search, values
-from memory.types import Context, Hit, Hits, Id, Json, Kind, MemoryType, Mode, Page, Related, StoredRecord, Version
+from memory.arguments import Direction, ListOptions, SortBy, When
+from memory.client.base import Client, async_twin
+from memory.types import (
+    AnyRecord,
+    Context,
+    DocRecord,
+    Hit,
+    Hits,
+    Id,
+    Json,
+    Kind,
+    MemoryRecord,
+    MemoryType,
+    MessageRecord,
+    Mode,
+    Page,
+    Related,
+    Role,
+    SearchKind,
+    UserId,
+    Version,
+)
 
-When = datetime | str | None
 
-
-class Reading(Bound):
-    @call
+class ReadCalls(Client):
     def search(
         self,
         query: str,
         *,
-        user: Id | None = None,
+        user: UserId | None = None,
         agent: Id | None = None,
         session: Id | None = None,
         all_users: bool = False,
-        kinds: Sequence[Kind] | None = None,
+        kinds: Sequence[SearchKind] | None = None,
         mode: Mode = "hybrid",
         alpha: float | None = None,
         filter: Json | None = None,
@@ -43,16 +55,48 @@ class Reading(Bound):
         offset: int = 0,
         explain: bool = False,
         refresh_ttl: bool | None = None,
+        roles: Sequence[Role] | None = None,
+        exclude_session: Id | None = None,
+        min_relevance: float | None = None,
+        timezone: str | tzinfo | None = None,
     ) -> Hits[Hit]:
         """The best memories, messages and docs that these owners see. A blank query gives the newest."""
-        return search.search(self._developer_id, parse(Search, arguments(locals())))
+        return self._transport.search(
+            query=query,
+            user=user,
+            agent=agent,
+            session=session,
+            all_users=all_users,
+            kinds=kinds,
+            mode=mode,
+            alpha=alpha,
+            filter=filter,
+            memory_type=memory_type,
+            category=category,
+            after=after,
+            before=before,
+            as_of=as_of,
+            min_similarity=min_similarity,
+            all_words=all_words,
+            diversity=diversity,
+            recency=recency,
+            around=around,
+            max_tokens=max_tokens,
+            limit=limit,
+            offset=offset,
+            explain=explain,
+            refresh_ttl=refresh_ttl,
+            roles=roles,
+            exclude_session=exclude_session,
+            min_relevance=min_relevance,
+            timezone=timezone,
+        )
 
-    @call
     def context(
         self,
-        query: str = "",
+        query: str | Sequence[Any] = "",
         *,
-        user: Id | None = None,
+        user: UserId | None = None,
         agent: Id | None = None,
         session: Id | None = None,
         max_tokens: int = 2000,
@@ -60,36 +104,66 @@ class Reading(Bound):
         after: When = None,
         before: When = None,
         as_of: When = None,
+        kinds: Sequence[SearchKind] | None = None,
+        roles: Sequence[Role] | None = None,
+        exclude_session: Id | None = None,
+        min_relevance: float | None = None,
+        timezone: str | tzinfo | None = None,
     ) -> Context:
-        """Text for a prompt: the owners' blocks, and the facts, turns and passages that matter for the query."""
-        return context.build(self._developer_id, parse(ContextRequest, arguments(locals())))
+        """Text for a prompt: the owners' blocks, and the facts, turns and passages that matter for the query.
 
-    @call
+        The query may be the latest messages of the conversation. They are not repeated in the text.
+        """
+        return self._transport.context(
+            query=query,
+            user=user,
+            agent=agent,
+            session=session,
+            max_tokens=max_tokens,
+            filter=filter,
+            after=after,
+            before=before,
+            as_of=as_of,
+            kinds=kinds,
+            roles=roles,
+            exclude_session=exclude_session,
+            min_relevance=min_relevance,
+            timezone=timezone,
+        )
+
     def related(
         self, id: Id, *, depth: int = 1, relation: str | None = None, limit: int = 100
     ) -> builtins.list[Related]:
         """The memories that links lead to from this one, in either direction, nearest first."""
-        return links.related(
-            self._developer_id, id, parse(Walk, {"depth": depth, "relation": relation, "limit": limit})
-        )
+        return self._transport.related(id, depth=depth, relation=relation, limit=limit)
 
-    @call
-    def get(self, id: Id, *, refresh_ttl: bool | None = None) -> StoredRecord:
-        """A memory, a message or a doc. Raises `NotFound`."""
-        kind = records.kind_of(self._developer_id, id)
-        return values.record(records.get(self._developer_id, kind, id, refresh_ttl))
+    @overload
+    def get(self, id: Id, *, kind: Literal["memory"], refresh_ttl: bool | None = None) -> MemoryRecord: ...
+    @overload
+    def get(self, id: Id, *, kind: Literal["message"], refresh_ttl: bool | None = None) -> MessageRecord: ...
+    @overload
+    def get(self, id: Id, *, kind: Literal["doc"], refresh_ttl: bool | None = None) -> DocRecord: ...
+    @overload
+    def get(self, id: Id, *, kind: Kind | None = None, refresh_ttl: bool | None = None) -> AnyRecord: ...
+    def get(self, id: Id, *, kind: Kind | None = None, refresh_ttl: bool | None = None) -> AnyRecord:
+        """A memory, a message or a doc; with `kind`, only one of that kind. Raises `NotFound`."""
+        return self._transport.get(id, kind, refresh_ttl)
 
-    @call
-    def history(self, id: Id) -> builtins.list[Version]:
-        """Every version of a memory, oldest first."""
-        return records.history(self._developer_id, id)
+    def history(self, id: Id, *, limit: int | None = None, cursor: str | None = None) -> Page[Version]:
+        """The versions of a memory, oldest first: all of them, or a page."""
+        return self._transport.history(id, limit=limit, cursor=cursor)
 
-    @call
+    @overload
+    def list(self, kind: Literal["memory"] = ..., **options: Unpack[ListOptions]) -> Page[MemoryRecord]: ...
+    @overload
+    def list(self, kind: Literal["message"], **options: Unpack[ListOptions]) -> Page[MessageRecord]: ...
+    @overload
+    def list(self, kind: Literal["doc"], **options: Unpack[ListOptions]) -> Page[DocRecord]: ...
     def list(
         self,
         kind: Kind = "memory",
         *,
-        user: Id | None = None,
+        user: UserId | None = None,
         agent: Id | None = None,
         session: Id | None = None,
         all_users: bool = False,
@@ -102,18 +176,53 @@ class Reading(Bound):
         limit: int = 100,
         offset: int = 0,
         cursor: str | None = None,
-        sort_by: str = "created_at",
-        direction: str | None = None,
+        sort_by: SortBy = "created_at",
+        direction: Direction | None = None,
     ) -> Page[Any]:
         """Memories and docs come newest first, and messages in the order they were said."""
-        options = arguments(locals())
-        if options.pop("kind") not in records.MODELS:
-            raise InvalidInput(f"must be one of {', '.join(records.MODELS)}", field="kind")
-        return records.listing(self._developer_id, kind, parse(Listing, options))
+        return self._transport.list_records(
+            kind,
+            user=user,
+            agent=agent,
+            session=session,
+            all_users=all_users,
+            filter=filter,
+            memory_type=memory_type,
+            category=category,
+            after=after,
+            before=before,
+            as_of=as_of,
+            limit=limit,
+            offset=offset,
+            cursor=cursor,
+            sort_by=sort_by,
+            direction=direction,
+        )
 
-    asearch = twin(search)
-    acontext = twin(context)
-    arelated = twin(related)
-    aget = twin(get)
-    ahistory = twin(history)
-    alist = twin(list)
+    asearch = async_twin(search)
+    acontext = async_twin(context)
+    arelated = async_twin(related)
+    ahistory = async_twin(history)
+
+    if TYPE_CHECKING:  # a decorator cannot pass overloads on
+
+        @overload
+        async def aget(self, id: Id, *, kind: Literal["memory"], refresh_ttl: bool | None = None) -> MemoryRecord: ...
+        @overload
+        async def aget(self, id: Id, *, kind: Literal["message"], refresh_ttl: bool | None = None) -> MessageRecord: ...
+        @overload
+        async def aget(self, id: Id, *, kind: Literal["doc"], refresh_ttl: bool | None = None) -> DocRecord: ...
+        @overload
+        async def aget(self, id: Id, *, kind: Kind | None = None, refresh_ttl: bool | None = None) -> AnyRecord: ...
+        async def aget(self, id: Id, **options: Any) -> Any: ...
+
+        @overload
+        async def alist(self, kind: Literal["memory"] = ..., **options: Unpack[ListOptions]) -> Page[MemoryRecord]: ...
+        @overload
+        async def alist(self, kind: Literal["message"], **options: Unpack[ListOptions]) -> Page[MessageRecord]: ...
+        @overload
+        async def alist(self, kind: Literal["doc"], **options: Unpack[ListOptions]) -> Page[DocRecord]: ...
+        async def alist(self, kind: Any = ..., **options: Any) -> Any: ...
+    else:
+        aget = async_twin(get)
+        alist = async_twin(list)

@@ -1,106 +1,134 @@
 """Collections such as `store.users`. Their fields are those of the REST resources."""
 
 import builtins
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from datetime import timedelta
+from typing import Any, Generic, TypeVar, Unpack
 
-from memory.client.base import Bound, call, twin
-from memory.infos import ExecutionInfo, FileInfo, JobInfo, MonthlyUsage, SecretInfo, UsageInfo
-from memory.inputs.base import parse
-from memory.inputs.platform import StatusChange
-from memory.types import Id, Page
+from memory import arguments
+from memory.client.base import Client, async_twin
+from memory.infos import (
+    ExecutionInfo,
+    FileInfo,
+    JobInfo,
+    KeyInfo,
+    MonthlyUsage,
+    NewKey,
+    SecretInfo,
+    UsageInfo,
+    UserInfo,
+)
+from memory.types import Id, Page, UserId
 
 T = TypeVar("T")
 
 
-class Listed(Bound, Generic[T]):
-    def __init__(self, store: Bound, service: Any, parent: Any = None, parent_id: Id | None = None) -> None:
-        super().__init__(store._developer_id, store._using, store._via)
-        self._open: Callable[[], Any] = lambda: service.under(self._developer_id, parent, parent_id)
-        self._service = service
+class Listed(Generic[T]):
+    def __init__(self, store: Client, name: str, parent_id: Id | None = None) -> None:
+        self._store = store
+        self._open = lambda: store._transport.collection(name, parent_id)
 
-    @call
-    def get(self, id: Id) -> T:
+    def get(self, id: UserId) -> T:
         return self._open().get(id)
 
-    @call
-    def list(self, **options: Any) -> Page[T]:
-        return self._open().list(parse(self._service.query, options))
+    def list(self, **options: Unpack[arguments.CollectionQuery]) -> Page[T]:
+        return self._open().list(dict(options))
 
-    aget = twin(get)
-    alist = twin(list)
+    aget = async_twin(get)
+    alist = async_twin(list)
 
 
 class Log(Listed[T]):
-    @call
     def create(self, **fields: Any) -> T:
-        return self._open().create(parse(self._service.fields, fields))
+        return self._open().create(fields)
 
-    acreate = twin(create)
+    acreate = async_twin(create)
 
 
 class Removable(Log[T]):
-    @call
     def delete(self, id: Id) -> None:
         self._open().delete(id)
 
-    adelete = twin(delete)
+    adelete = async_twin(delete)
 
 
 class Collection(Removable[T]):
-    @call
     def update(self, id: Id, **fields: Any) -> T:
         """Change the fields given. Metadata is merged one level deep."""
-        return self._open().update(id, parse(self._service.changes(), fields))
+        return self._open().update(id, fields)
 
-    aupdate = twin(update)
+    aupdate = async_twin(update)
 
 
 class Versioned(Removable[T]):
-    @call
     def upsert(self, id: Id, **fields: Any) -> T:
         """Create it with this id, or add a version."""
-        return self._open().upsert(id, parse(self._service.fields, fields))
+        return self._open().upsert(id, fields)
 
-    aupsert = twin(upsert)
+    aupsert = async_twin(upsert)
 
 
 class Executions(Removable[ExecutionInfo]):
-    @call
-    def change_status(self, id: Id, **fields: Any) -> None:
-        self._open().change_status(id, parse(StatusChange, fields))
+    def change_status(self, id: Id, **fields: Unpack[arguments.StatusArguments]) -> None:
+        self._open().change_status(id, dict(fields))
 
-    achange_status = twin(change_status)
+    achange_status = async_twin(change_status)
 
 
 class Files(Collection[FileInfo]):
-    @call
     def read(self, id: Id) -> bytes:
         return self._open().read(id)
 
-    aread = twin(read)
+    aread = async_twin(read)
 
 
 class Secrets(Collection[SecretInfo]):
-    @call
     def reveal(self, name: str) -> str:
         """The only way to a secret's value."""
         return self._open().reveal(name)
 
-    areveal = twin(reveal)
+    areveal = async_twin(reveal)
 
 
 class Usage(Log[UsageInfo]):
-    @call
     def monthly(self) -> builtins.list[MonthlyUsage]:
         return self._open().monthly()
 
-    amonthly = twin(monthly)
+    amonthly = async_twin(monthly)
 
 
 class Jobs(Listed[JobInfo]):
-    @call
     def retry(self, id: Id) -> JobInfo:
         return self._open().retry(id)
 
-    aretry = twin(retry)
+    aretry = async_twin(retry)
+
+
+class Users(Collection[UserInfo]):
+    def merge(self, user: UserId, *, into: UserId) -> dict[str, int]:
+        """Move all that one user has to another, whole or not at all. Returns the counts by kind."""
+        return self._store._transport.merge(user=user, into=into)
+
+    amerge = async_twin(merge)
+
+
+class Keys(Listed[KeyInfo]):
+    def create(
+        self,
+        *,
+        name: str = "",
+        user: UserId | None = None,
+        read_only: bool = False,
+        ttl: timedelta | float | None = None,
+        rate_limit: int | None = None,
+        manage_keys: bool = False,
+    ) -> NewKey:
+        """Its `secret` is given only this once."""
+        rights = {"user": user, "read_only": read_only, "manage_keys": manage_keys, "rate_limit": rate_limit}
+        return self._open().create({"name": name, "ttl": ttl, **rights})
+
+    def revoke(self, id: Id) -> KeyInfo:
+        """With every key that it made."""
+        return self._open().revoke(id)
+
+    acreate = async_twin(create)
+    arevoke = async_twin(revoke)

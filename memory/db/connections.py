@@ -9,8 +9,9 @@ from typing import Any
 import psycopg
 from django import db
 from django.apps import apps
-from django.db import connections, router
+from django.db import connections, router, transaction
 
+from memory import forks
 from memory.errors import Conflict, LimitExceeded, MemoryStoreError, Unavailable
 
 OPERATIONAL = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
@@ -18,6 +19,7 @@ OPERATIONAL = (db.OperationalError, db.InterfaceError, psycopg.OperationalError,
 _alias: ContextVar[str | None] = ContextVar("alias", default=None)
 _via: ContextVar[str] = ContextVar("via", default="")
 _borrowed: ContextVar[Any] = ContextVar("borrowed", default=None)
+_used: set[str] = set()  # aliases
 
 
 def alias() -> str:
@@ -29,15 +31,17 @@ def connection() -> Any:
     return connections[alias()]
 
 
-def via() -> str:
+def entry_point() -> str:
     """The entry point of the current call, as history records it."""
     return _via.get() or "orm"
 
 
 @contextmanager
-def bound(using: str | None = None, through: str = "") -> Iterator[None]:
+def use_database(using: str | None = None, via: str = "") -> Iterator[None]:
     """Direct the calls inside at one database."""
-    using_token, via_token = _alias.set(using or alias()), _via.set(through or _via.get())
+    forks.check()
+    _used.add(using := using or alias())
+    using_token, via_token = _alias.set(using), _via.set(via or _via.get())
     try:
         yield
     finally:
@@ -46,9 +50,9 @@ def bound(using: str | None = None, through: str = "") -> Iterator[None]:
 
 
 @contextmanager
-def unit(using: str | None = None, through: str = "") -> Iterator[None]:
+def unit_of_work(using: str | None = None, via: str = "") -> Iterator[None]:
     """One call's use of the database. A connection that the caller had open stays open."""
-    with bound(using, through):
+    with use_database(using, via):
         wrapper = connection()
         _drop_if_dead(wrapper)
         token = _borrowed.set(wrapper if wrapper.connection is None else _borrowed.get())
@@ -56,11 +60,42 @@ def unit(using: str | None = None, through: str = "") -> Iterator[None]:
             yield
         except Exception as error:
             if is_operational(error):
-                raise typed(error) from error
+                raise as_store_error(error) from error
             raise
         finally:
             release()
             _borrowed.reset(token)
+
+
+@contextmanager
+def atomic(kept: bool = True) -> Iterator[None]:
+    """A transaction that is rolled back unless it is to be `kept`, as a dry run's is not."""
+    with _read_committed(connection()):
+        yield
+        if not kept:
+            transaction.set_rollback(True, alias())
+
+
+@contextmanager
+def _read_committed(wrapper: Any) -> Iterator[None]:
+    """A transaction of our own is READ COMMITTED, whatever the default, so that it sees what it has waited for."""
+    if not wrapper.get_autocommit():
+        with transaction.atomic(wrapper.alias):
+            yield
+        return
+    raw = wrapper.connection
+    before, raw.isolation_level = raw.isolation_level, psycopg.IsolationLevel.READ_COMMITTED
+
+    def restore() -> None:
+        if wrapper.connection is raw and raw.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            raw.isolation_level = before
+
+    try:
+        with transaction.atomic(wrapper.alias):
+            transaction.on_commit(restore, wrapper.alias)  # first, for a later hook may give the connection back
+            yield
+    finally:
+        restore()
 
 
 def release() -> None:
@@ -86,7 +121,7 @@ def is_operational(error: BaseException | None) -> bool:
     return False
 
 
-def typed(error: Exception) -> MemoryStoreError:
+def as_store_error(error: Exception) -> MemoryStoreError:
     reason = str(error).partition("\n")[0]
     if sqlstate(error).startswith("40"):
         return Conflict(f"a concurrent change got in the way; try again ({reason})")
@@ -113,3 +148,14 @@ def has_hung_up(raw: Any) -> bool:
     poller = select.poll()
     poller.register(descriptor, select.POLLIN)
     return bool(poller.poll(0))
+
+
+@forks.after_fork
+def _leave_connections_to_the_parent() -> None:
+    for wrapper in connections.all(initialized_only=True) if _used else ():
+        if wrapper.alias in _used and wrapper.connection is not None:
+            forks.leave_to_the_parent(wrapper.connection, wrapper)
+            wrapper.connection = None
+            del connections[wrapper.alias]  # it may be in the middle of a transaction
+    for name in _used:
+        forks.leave_to_the_parent(getattr(connections[name], "_connection_pools", {}).pop(name, None))

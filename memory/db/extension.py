@@ -1,16 +1,21 @@
 """The pgvector extension: is it usable here, and if not, what must be done."""
 
+import re
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, transaction
+
+from memory.db import sql
 
 OLDEST = (0, 8)
 OLDEST_SERVER = 15
 STATE = """
     SELECT default_version, installed_version,
            EXISTS (SELECT FROM pg_available_extension_versions v
-                   WHERE v.name = e.name AND (v.trusted OR current_setting('is_superuser') = 'on'))
+                   WHERE v.name = e.name AND (v.trusted OR current_setting('is_superuser') = 'on')),
+           (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'
+            AND to_regtype('vector') IS NULL)
     FROM pg_available_extensions e WHERE name = 'vector'
 """
 NOT_ON_SERVER = (
@@ -35,16 +40,32 @@ def problem(connection: Any) -> tuple[str, bool] | None:
         state = cursor.fetchone()
     if state is None:
         return NOT_ON_SERVER, True
-    available, installed, may_create = state
-    if tuple(map(int, (installed or available).split(".")[:2])) < OLDEST:
+    available, installed, may_create, hidden_in = state
+    if _numbers(installed or available) < OLDEST:
         fix = 'Install 0.8 or later on the server, then run "ALTER EXTENSION vector UPDATE;".'
         return f"pgvector {installed or available} is too old. {fix}", True
+    if hidden_in:
+        return (
+            f"pgvector is in the schema {hidden_in}, which is not on the search path. Run "
+            f'\'ALTER DATABASE "{connection.settings_dict["NAME"]}" SET search_path = "$user", public, {hidden_in};\', '
+            f"and give this role USAGE on that schema.",
+            True,
+        )
     if not installed and not may_create:
         return (
             f"The pgvector extension is missing, and this role may not create it. {create_step(connection)}",
             False,
         )
     return None
+
+
+def version() -> tuple[int, ...]:
+    [(installed,)] = sql.rows("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    return _numbers(installed)
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def create(apps: Any, schema_editor: Any) -> None:

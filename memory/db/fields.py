@@ -26,7 +26,7 @@ class Ruled:
     def apply(self, value: Any) -> Any:
         if value is None or hasattr(value, "as_sql") or hasattr(value, "resolve_expression"):
             return value
-        with validation.blaming(self.name):
+        with validation.for_field(self.name):
             return self.rule(value)
 
     def get_db_prep_save(self, value: Any, connection: Any) -> Any:

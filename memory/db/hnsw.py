@@ -1,11 +1,15 @@
 """The HNSW index of one search index. A command makes it, so migrations never depend on settings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from memory.db import connections, sql
 
 MAX_DIMENSIONS = 4000  # pgvector's, for halfvec
-BUILD_MEMORY = "512MB"
+# A graph that outgrows its memory builds far slower.
+LONG_WORK = {"maintenance_work_mem": "512MB", "statement_timeout": "0", "lock_timeout": "0", "transaction_timeout": "0"}
+SOUND_SINCE = (0, 8, 3)  # earlier releases of pgvector can overflow in a build, and corrupt the graph in a vacuum
 
 
 def name(index_id: UUID) -> str:
@@ -18,19 +22,30 @@ def create(index_id: UUID, width: int) -> None:
     if valid == [(True,)]:
         return
     drop(index_id)  # what an interrupted build left
-    # CONCURRENTLY allows no transaction, and so no SET LOCAL. A graph that outgrows this builds far slower.
-    sql.rows(f"SET maintenance_work_mem = '{BUILD_MEMORY}'")
-    try:
+    with _for_long_work():
         sql.rows(
             f"CREATE INDEX {_concurrently()} {name(index_id)} ON memory_passage "
             f"USING hnsw ((embedding::halfvec({width})) halfvec_cosine_ops) WHERE search_index_id = '{index_id}'"
         )
-    finally:
-        sql.rows("RESET maintenance_work_mem")
+        sql.rows("ANALYZE memory_passage")
 
 
 def drop(index_id: UUID) -> None:
-    sql.rows(f"DROP INDEX {_concurrently()} IF EXISTS {name(index_id)}")
+    with _for_long_work():
+        sql.rows(f"DROP INDEX {_concurrently()} IF EXISTS {name(index_id)}")
+
+
+@contextmanager
+def _for_long_work() -> Iterator[None]:
+    """CONCURRENTLY allows no transaction, and so no SET LOCAL."""
+    before = sql.rows("SELECT name, current_setting(name) FROM pg_settings WHERE name = ANY(%s)", [list(LONG_WORK)])
+    try:
+        for setting, _ in before:
+            sql.rows("SELECT set_config(%s, %s, false)", [setting, LONG_WORK[setting]])
+        yield
+    finally:
+        for setting in before:
+            sql.rows("SELECT set_config(%s, %s, false)", setting)
 
 
 def _concurrently() -> str:

@@ -2,9 +2,10 @@
 
 import hashlib
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 import psycopg
@@ -22,38 +23,58 @@ SAVEPOINT = "SAVEPOINT memory_options;"
 UNDO = "ROLLBACK TO memory_options; RELEASE memory_options"
 
 _direct: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
+_with_dumper: WeakSet[Any] = WeakSet()
 
 
-class FloatsDumper(Dumper):
-    """Sends a flat NumPy array as `real[]`, without a Python float for each number."""
+class FloatArray(bytes):
+    """A `real[]` in PostgreSQL's binary format."""
 
+
+class FloatArrayDumper(Dumper):
     format = Format.BINARY
     oid = psycopg.postgres.types["float4"].array_oid
 
-    def dump(self, obj: Any) -> bytes:
-        elements = np.empty(len(obj), [("size", ">i4"), ("value", ">f4")])
-        elements["size"], elements["value"] = 4, obj
-        return struct.pack("!5i", 1, 0, psycopg.postgres.types["float4"].oid, len(obj), 1) + elements.tobytes()
+    def dump(self, obj: FloatArray) -> bytes:
+        return obj
 
 
-def rows(sql: str, params: Any = None, *, hot: bool = False) -> list[tuple[Any, ...]]:
-    """Run a statement over the binary protocol.
+class BinaryCursor(psycopg.Cursor[Any]):
+    """Binds on the server, and reads results without parsing text."""
 
-    A `hot` one is a lookup by key, whose plan no value changes. It is prepared, except behind a pooler.
-    """
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.format = Format.BINARY
+
+
+@contextmanager
+def _cursor(factory: type, prepare: bool = False) -> Iterator[Any]:
+    """Django's own cursor around one of ours, so that `execute_wrapper` and the query log see the statement."""
     wrapper = connection()
     wrapper.ensure_connection()
-    wrapper.validate_no_broken_transaction()
     raw = wrapper.connection
-    with wrapper.wrap_database_errors, psycopg.Cursor(raw) as cursor:
-        if isinstance(params, dict) and any(isinstance(value, np.ndarray) for value in params.values()):
-            cursor.adapters.register_dumper(np.ndarray, FloatsDumper)
-        threshold = raw.prepare_threshold
-        raw.prepare_threshold = PREPARE_AFTER if hot and _is_direct(raw) else None
-        try:
-            cursor.execute(sql, params, binary=True)
-        finally:
-            raw.prepare_threshold = threshold
+    if raw not in _with_dumper:  # on each cursor, it would copy all of psycopg's dumpers
+        raw.adapters.register_dumper(FloatArray, FloatArrayDumper)
+        _with_dumper.add(raw)
+    before = raw.cursor_factory, raw.prepare_threshold
+    with wrapper.wrap_database_errors:
+        # The query log would get no text for a prepared statement.
+        raw.prepare_threshold = PREPARE_AFTER if prepare and not wrapper.queries_logged and _is_direct(raw) else None
+    raw.cursor_factory = factory
+    try:
+        with wrapper.cursor() as cursor:
+            raw.cursor_factory = before[0]  # a wrapper may run queries of its own
+            yield cursor
+    finally:
+        raw.cursor_factory, raw.prepare_threshold = before
+
+
+def rows(sql: str, params: Any = None, *, prepare: bool = False) -> list[tuple[Any, ...]]:
+    """Run a statement over the binary protocol.
+
+    `prepare` is for a lookup by key, whose plan no value changes. Behind a pooler it has no effect.
+    """
+    with _cursor(BinaryCursor, prepare) as cursor:
+        cursor.execute(sql, params)
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
@@ -70,24 +91,33 @@ def rows_with(options: dict[str, str], sql: str) -> list[tuple[Any, ...]]:
     local = "".join(f"SET LOCAL {name} = {value};" for name, value in options.items())
     # In a caller's transaction, only a rollback to a savepoint takes the settings back.
     before, after = ("", "") if wrapper.get_autocommit() else (SAVEPOINT, UNDO)
-    with wrapper.wrap_database_errors, psycopg.ClientCursor(wrapper.connection) as cursor:
+    with _cursor(psycopg.ClientCursor) as cursor:
         cursor.execute(f"{before}{local}{sql};{after}")
         while cursor.rownumber is None:
             cursor.nextset()
         return cursor.fetchall()
 
 
-def instances(model: Any, sql: str, table: str, params: Any, *, hot: bool = False) -> list[Any]:
+def instances(model: Any, sql: str, table: str, params: Any, *, prepare: bool = False) -> list[Any]:
     """Model instances from a statement that selects `{columns}` of that table."""
     fields = model._meta.concrete_fields
     columns = ", ".join(f'{table}."{field.column}"' for field in fields)
     names, using = [field.attname for field in fields], alias()
-    return [model.from_db(using, names, row) for row in rows(sql.format(columns=columns), params, hot=hot)]
+    return [model.from_db(using, names, row) for row in rows(sql.format(columns=columns), params, prepare=prepare)]
 
 
 def json(value: Any) -> Jsonb:
     """A parameter for `jsonb_to_recordset`, the cheapest way to send many rows."""
     return Jsonb(value, dumps=pydantic_core.to_json)
+
+
+def floats(values: Any) -> FloatArray:
+    """A parameter from a flat NumPy array, without a Python float for each number."""
+    elements = np.empty(len(values), [("size", ">i4"), ("value", ">f4")])
+    elements["size"], elements["value"] = 4, values
+    return FloatArray(
+        struct.pack("!5i", 1, 0, psycopg.postgres.types["float4"].oid, len(values), 1) + elements.tobytes()
+    )
 
 
 def vector(values: Any) -> str:
@@ -97,14 +127,14 @@ def vector(values: Any) -> str:
 
 def compiled(queryset: QuerySet[Any, Any]) -> str:
     """The queryset's SQL with its values bound, to run again without the ORM."""
-    return bound(*unbound(queryset))
+    return bind(*sql_with_params(queryset))
 
 
-def unbound(queryset: QuerySet[Any, Any]) -> tuple[str, Any]:
+def sql_with_params(queryset: QuerySet[Any, Any]) -> tuple[str, Any]:
     return queryset.query.get_compiler(connection=connection(), elide_empty=False).as_sql()
 
 
-def bound(sql: str, params: Any) -> str:
+def bind(sql: str, params: Any) -> str:
     return connection().ops.compose_sql(sql, params)
 
 

@@ -1,12 +1,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float32]
+
+
+class Tokenizer(NamedTuple):
+    count: Callable[[str], int]
+    most_tokens: int  # that the model reads of a text
+
+    @classmethod
+    def of(cls, tokenizer: Any, length: int, prefix: str = "") -> "Tokenizer":
+        """From one of Hugging Face's. It is copied, since the model's own cuts and pads what it counts."""
+        whole = type(tokenizer).from_str(tokenizer.to_str())
+        whole.no_truncation()
+        whole.no_padding()
+        return cls(lambda text: len(whole.encode(text, add_special_tokens=False)), length - len(whole.encode(prefix)))
 
 
 class Embedder(ABC):
@@ -18,6 +31,10 @@ class Embedder(ABC):
 
     def embed_query(self, text: str) -> Any:
         return self.embed([text])[0]
+
+    def tokenizer(self) -> Tokenizer | None:
+        """What passages are measured with. Without one, their tokens are estimated."""
+        return None
 
 
 class FunctionEmbedder(Embedder):

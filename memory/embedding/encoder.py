@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 
 from memory.conf import settings
+from memory.embedding import gates
 from memory.embedding.base import Embedder, Space, Vector
 from memory.embedding.providers import embedder_for
-from memory.errors import EmbedderDown, EmbeddingError
-from memory.tokens import estimate
+from memory.errors import EmbedderDown, EmbedderTimeout, EmbeddingError
+from memory.text.chunking import ChunkSize
+from memory.text.tokens import estimate
 
 Outcome = Vector | EmbeddingError
 MAX_DIMENSIONS = 16_000  # pgvector's
 
 
-def checked(raw: Any, dimensions: int | None) -> Vector:
+def validate_vector(raw: Any, dimensions: int | None) -> Vector:
     try:
         with np.errstate(over="ignore"):
             vector = np.asarray(raw, dtype=np.float32)
@@ -35,12 +37,33 @@ class Encoder:
     def __init__(self, space: Space, dimensions: int | None) -> None:
         self.space = space
         self.dimensions = dimensions
-        self._batch_size = settings().EMBEDDING_BATCH_SIZE
+        self._gate = gates.of(space)
+        self._batch_size = self._gate.largest_batch(settings().EMBEDDING_BATCH_SIZE)
         self._answers = False
 
     def query(self, text: str) -> Vector:
         raw = self._call(lambda embedder: embedder.embed_query(self.space.query_prefix + text))
-        return checked(raw, self.dimensions)
+        return validate_vector(raw, self.dimensions)
+
+    def together(self, queries: Sequence[str], passages: Sequence[str]) -> list[Vector]:
+        """All or nothing, and in one call if the model embeds queries as it does passages."""
+        texts = [self.space.passage_prefix + text for text in passages]
+        if self._unguarded(lambda embedder: type(embedder).embed_query is not Embedder.embed_query):
+            return [*map(self.query, queries), *(validate_vector(raw, self.dimensions) for raw in self._vectors(texts))]
+        texts[:0] = [self.space.query_prefix + text for text in queries]
+        return [validate_vector(raw, self.dimensions) for raw in self._vectors(texts)]
+
+    def chunk_size(self, tokens: int) -> ChunkSize:
+        """At most so many, and no more than the model reads. By estimate if it has no tokenizer, or is down."""
+        try:
+            tokenizer = self._unguarded(lambda embedder: embedder.tokenizer())
+        except EmbeddingError:
+            tokenizer = None
+        if tokenizer is None:
+            return ChunkSize(tokens)
+        return ChunkSize(
+            min(tokens, tokenizer.most_tokens - tokenizer.count(self.space.passage_prefix)), tokenizer.count
+        )
 
     def passages(self, texts: Sequence[str]) -> list[Outcome]:
         """For each text its vector, or the reason that it has none."""
@@ -66,14 +89,16 @@ class Encoder:
             yield batch
 
     def _embed(self, batch: list[str], outcomes: dict[str, Outcome]) -> None:
+        if len(batch) > (size := self._batch_size):  # it has shrunk since the batch was made
+            for start in range(0, len(batch), size):
+                self._embed(batch[start : start + size], outcomes)
+            return
         try:
-            vectors = self._vectors(batch)
-        except EmbedderDown:
-            raise
+            vectors = self._vectors([self.space.passage_prefix + text for text in batch])
         except EmbeddingError as error:
-            self._require_an_answer(error)
+            self._blame_the_texts(error, len(batch))
             if len(batch) == 1:
-                outcomes[batch[0]] = error
+                outcomes[batch[0]] = EmbeddingError(str(error))
                 return
             # Halving finds both a provider's cap on a batch and the one text that it refuses.
             half = (len(batch) + 1) // 2
@@ -83,31 +108,47 @@ class Encoder:
             return
         for text, raw in zip(batch, vectors, strict=True):
             try:
-                outcomes[text] = vector = checked(raw, self.dimensions)
+                outcomes[text] = vector = validate_vector(raw, self.dimensions)
                 self.dimensions = len(vector)
             except EmbeddingError as error:
                 outcomes[text] = error
 
-    def _vectors(self, batch: list[str]) -> list[Any]:
-        texts = [self.space.passage_prefix + text for text in batch]
+    def _vectors(self, texts: list[str]) -> list[Any]:
         vectors = self._call(lambda embedder: list(embedder.embed(texts)))
-        if len(vectors) != len(batch):
-            raise EmbeddingError(f"the embedder returned {len(vectors)} vectors for {len(batch)} texts")
+        if len(vectors) != len(texts):
+            raise EmbeddingError(f"the embedder returned {len(vectors)} vectors for {len(texts)} texts")
         self._answers = True
         return vectors
 
-    def _require_an_answer(self, cause: EmbeddingError) -> None:
-        """A model that refuses a harmless word too is down; halving would only multiply the calls."""
-        if not self._answers:
-            try:
-                self._vectors(["hello"])
-            except EmbeddingError:
-                raise EmbedderDown(str(cause)) from cause
+    def _blame_the_texts(self, error: EmbeddingError, count: int) -> None:
+        """Raises if the model is down: if it fails on a harmless word too, halving would only multiply the calls."""
+        timed_out = isinstance(error, EmbedderTimeout)
+        if isinstance(error, EmbedderDown) and not timed_out:
+            raise error
+        try:
+            if timed_out or not self._answers:
+                self._probe()
+        except EmbeddingError:
+            raise EmbedderDown(str(error)) from error
+        self._answers = True
+        if timed_out:  # each such try is slow, so later calls start small too
+            self._gate.open()
+            self._batch_size = max(count // 2, 1)
+            self._gate.limit_batches(self._batch_size)
+
+    def _probe(self) -> None:
+        if len(self._unguarded(lambda embedder: list(embedder.embed(["hello"])))) != 1:
+            raise EmbeddingError("the embedder returned no vector")
 
     def _call(self, use: Callable[[Embedder], Any]) -> Any:
+        return self._gate.call(lambda: self._unguarded(use), self._probe)
+
+    def _unguarded(self, use: Callable[[Embedder], Any]) -> Any:
         try:
             return use(embedder_for(self.space))
         except EmbeddingError:
             raise
         except Exception as error:  # an embedder is the user's code, and may raise anything
-            raise EmbeddingError(f"the embedder raised {type(error).__name__}: {error}") from error
+            # Each HTTP library has a class of its own for this.
+            kind = EmbedderTimeout if "Timeout" in type(error).__name__ else EmbeddingError
+            raise kind(f"the embedder raised {type(error).__name__}: {error}") from error

@@ -1,39 +1,55 @@
-"""A fastembed model, run in this process."""
+"""Models that run in this process."""
 
+import hashlib
+import os
 import threading
 import time
+from abc import abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from memory.conf import settings
-from memory.embedding.base import Embedder
+from memory.embedding.base import Embedder, Tokenizer
 from memory.errors import EmbedderDown
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MINILM = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = f"{MINILM}-int8"
+MINILM_FILES = {MINILM: "onnx/model.onnx", DEFAULT_MODEL: "onnx/model_quantized.onnx"}
+RECENT_QUERIES = 256
 BATCH = 8  # a batch is padded to its longest text, and a CPU gains nothing from a larger one
+MOST_THREADS = 8
 RELOAD_SECONDS = 60
 
 
-class LocalEmbedder(Embedder):
+class InProcessEmbedder(Embedder):
+    """Loads its model on first use."""
+
     def __init__(self, model: str) -> None:
         self.name = model
         self._model: Any = None
+        self._tokenizer: Tokenizer | None = None
         self._lock = threading.Lock()
         self._failure = ""
         self._retry_at = 0.0
 
-    def embed(self, texts: list[str]) -> Sequence[Any]:
-        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
-        vectors = self._loaded().embed([texts[i] for i in order], batch_size=BATCH)
-        by_position = dict(zip(order, vectors, strict=True))
-        return [by_position[i] for i in range(len(texts))]
+    @abstractmethod
+    def load(self) -> tuple[Any, Tokenizer | None]: ...
 
-    def _loaded(self) -> Any:
+    @abstractmethod
+    def problem(self) -> tuple[str, str] | None:
+        """Why it could not be loaded, and the cure, as far as that shows without loading it."""
+
+    def tokenizer(self) -> Tokenizer | None:
+        self.loaded()
+        return self._tokenizer
+
+    def loaded(self) -> Any:
         with self._lock:
             # A failed download takes long, so every call must not wait for one of its own.
             if self._model is None and time.monotonic() >= self._retry_at:
                 try:
-                    self._model = self._load()
+                    self._model, self._tokenizer = self.load()
                 except Exception as error:
                     self._failure = f"the local model {self.name} could not be loaded: {error}"
                     self._retry_at = time.monotonic() + RELOAD_SECONDS
@@ -41,12 +57,67 @@ class LocalEmbedder(Embedder):
                 raise EmbedderDown(self._failure)
             return self._model
 
-    def _load(self) -> Any:
-        from fastembed import TextEmbedding  # slow to import
-        from fastembed.common.model_description import ModelSource, PoolingType
 
-        if all(known["model"] != DEFAULT_MODEL for known in TextEmbedding.list_supported_models()):
-            TextEmbedding.add_custom_model(
-                DEFAULT_MODEL, PoolingType.MEAN, True, ModelSource(hf=DEFAULT_MODEL), dim=384
-            )
-        return TextEmbedding(self.name, cache_dir=str(settings().MODEL_DIR))
+class LocalEmbedder(InProcessEmbedder):
+    """A model of fastembed's."""
+
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
+        # A turn's query is stored as a message a moment later. By a hash, so that no text is held.
+        self._recent: dict[bytes, Any] = {}
+
+    def embed(self, texts: list[str]) -> Sequence[Any]:
+        found = {text: self._recent.pop(_digest(text), None) for text in set(texts)}
+        missing = sorted((text for text, vector in found.items() if vector is None), key=len)
+        vectors = self._one_by_one(missing) if self.name == DEFAULT_MODEL else self.loaded().embed(missing, BATCH)
+        found.update(zip(missing, vectors, strict=True))
+        return [found[text] for text in texts]
+
+    def _one_by_one(self, texts: list[str]) -> list[Any]:
+        """In 8 bits a vector would depend on the rest of its batch. So each core takes a text at a time."""
+        model = self.loaded()
+        if len(texts) < 2:
+            return list(model.embed(texts))
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+            return list(pool.map(lambda text: next(iter(model.embed(text))), texts))
+
+    def embed_query(self, text: str) -> Any:
+        vector = next(iter(self.loaded().query_embed(text)))
+        if self.name in MINILM_FILES:  # which embeds both alike
+            if len(self._recent) >= RECENT_QUERIES:
+                self._recent = {}
+            self._recent[_digest(text)] = vector
+        return vector
+
+    def load(self) -> tuple[Any, Tokenizer]:
+        # The runtime's own threads spin between calls, which triples what a query costs.
+        threads = 1 if self.name == DEFAULT_MODEL else None
+        model = _fastembed()(self.name, cache_dir=str(settings().MODEL_DIR), threads=threads)
+        tokenizer = model.model.tokenizer
+        return model, Tokenizer.of(tokenizer, tokenizer.truncation["max_length"])
+
+    def problem(self) -> tuple[str, str] | None:
+        if self.name in MINILM_FILES or self.name.lower() in _known_models(_fastembed()):
+            return None
+        return (
+            f"The embedder 'local' runs fastembed's models, and {self.name!r} is not one of them.",
+            "Set EMBEDDER to 'sentence-transformers', and install the extra of that name.",
+        )
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
+
+
+def _known_models(library: Any) -> set[str]:
+    return {known["model"].lower() for known in library.list_supported_models()}
+
+
+def _fastembed() -> Any:
+    from fastembed import TextEmbedding  # slow to import
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    for name, file in MINILM_FILES.items():
+        if name.lower() not in _known_models(TextEmbedding):
+            TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=MINILM), 384, file)
+    return TextEmbedding

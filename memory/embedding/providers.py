@@ -2,18 +2,28 @@
 
 from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from django.core.signals import setting_changed
 from django.dispatch import receiver
 from django.utils.module_loading import import_string
 
+from memory import forks
 from memory.conf import settings
-from memory.embedding import local
+from memory.embedding import gates, local, sentence_transformers
 from memory.embedding.base import Embedder, FunctionEmbedder, Space
 from memory.errors import EmbedderDown
 
 NONE = "none"
-DEFAULT_MODELS = {"local": local.DEFAULT_MODEL, "openai": "text-embedding-3-small", NONE: ""}
+IN_PROCESS = ("local", "sentence-transformers")
+DEFAULT_MODELS = {
+    "local": local.DEFAULT_MODEL,
+    "sentence-transformers": sentence_transformers.DEFAULT_MODEL,
+    "openai": "text-embedding-3-small",
+    NONE: "",
+}
+
+_made: WeakValueDictionary[int, Embedder] = WeakValueDictionary()
 
 
 def configured_space() -> Space:
@@ -36,26 +46,44 @@ def embedder_for(space: Space) -> Embedder:
         raise EmbedderDown(
             f"the index was built with ({space}) but the embedder is {configured!r}; run `memoryctl reindex`"
         )
-    return _build(space.provider, space.model, space.dimensions if space.provider == "openai" else None)
+    embedder = _build(space)
+    _made[id(embedder)] = embedder
+    return embedder
 
 
 @cache
-def _build(provider: str, model: str, dimensions: int | None) -> Embedder:
-    if provider == "local":
-        return _local(model)
-    if provider == "openai":
+def _build(space: Space) -> Embedder:
+    if space.provider == "local":
+        return _in_process(local.LocalEmbedder, space.model)
+    if space.provider == "sentence-transformers":
+        has_prefixes = bool(space.query_prefix or space.passage_prefix)
+        return _in_process(sentence_transformers.SentenceTransformersEmbedder, space.model, not has_prefixes)
+    if space.provider == "openai":
         from memory.embedding.openai import OpenAIEmbedder  # slow to import
 
-        return OpenAIEmbedder(model, dimensions)
-    target = import_string(provider)
+        return OpenAIEmbedder(space.model, space.dimensions)
+    target = import_string(space.provider)
     target = target() if isinstance(target, type) else target
     return target if isinstance(target, Embedder) else FunctionEmbedder(getattr(target, "embed", target))
 
 
-_local = cache(local.LocalEmbedder)  # outlives a change of settings: loading is slow
+@cache
+def _in_process(kind: Any, *arguments: Any) -> Embedder:
+    """It outlives a change of settings, since loading is slow."""
+    return kind(*arguments)
 
 
 @receiver(setting_changed)
 def _reset(setting: str, **kwargs: Any) -> None:
     if setting == "MEMORY":
         _build.cache_clear()
+        gates.clear()
+
+
+@forks.after_fork
+def _start_afresh() -> None:
+    """An HTTP client has sockets, and a local model has threads."""
+    forks.leave_to_the_parent(*_made.values())
+    for cached in (_build, _in_process):
+        cached.cache_clear()
+    gates.clear()

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +24,7 @@ from pydantic import (
 from memory import validation
 from memory.conf import settings, suggest
 from memory.errors import InvalidInput
+from memory.integration import accounts
 from memory.types import UNSET
 
 In = TypeVar("In", bound="Input")
@@ -44,21 +46,38 @@ def text(rule: Callable[[str], str], *, blank: bool = True) -> Any:
 
 
 def _query(value: str) -> str:
-    validation.within(len(value), "MAX_QUERY_CHARS", "characters")
+    validation.check_limit(len(value), "MAX_QUERY_CHARS", "characters")
     return validation.clean_text(value)
+
+
+def _clipped(value: str) -> str:
+    return validation.clean_text(value[: settings().MAX_QUERY_CHARS])
 
 
 def _aware(moment: datetime) -> datetime:
     # Within these years an instant can be shown in any time zone.
     if not 2 <= moment.year <= 9998:
         raise InvalidInput("the year must be from 2 to 9998")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    # With its offset, which tells a moment from a date. PostgreSQL takes none of 16 hours or more.
+    offset = moment.utcoffset()
+    if offset is None:
+        return moment.replace(tzinfo=UTC)
+    return moment.astimezone(timezone(offset) if abs(offset) < timedelta(hours=16) and not offset.seconds % 60 else UTC)
 
 
 def _not_a_number_in_text(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"[-+\d.]{1,8}", value.strip()):
         raise InvalidInput("must be an ISO 8601 date or time, such as 2025-03-04T10:00:00Z")
     return value
+
+
+def _time_zone(value: Any) -> tzinfo:
+    try:
+        if isinstance(value, str) and value.startswith(("+", "-")):
+            return datetime.strptime(value, "%z").tzinfo or UTC
+        return value if isinstance(value, tzinfo) else ZoneInfo(value)
+    except (KeyError, ValueError, TypeError, OSError):
+        raise InvalidInput("must be the name of a time zone, such as Europe/Lisbon") from None
 
 
 def _lifetime(value: Any) -> timedelta:
@@ -71,7 +90,7 @@ def _lifetime(value: Any) -> timedelta:
 
 
 def _limit(value: int) -> int:
-    validation.within(value, "MAX_LIMIT", "results")
+    validation.check_limit(value, "MAX_LIMIT", "results")
     return value
 
 
@@ -79,22 +98,26 @@ def _batch(value: Any) -> Any:
     if isinstance(value, Iterator):
         value = list(islice(value, settings().MAX_BATCH + 1))
     if isinstance(value, Sequence) and not isinstance(value, str):
-        validation.within(len(value), "MAX_BATCH", "items")
+        validation.check_limit(len(value), "MAX_BATCH", "items")
     return value
 
 
 Identifier = Annotated[str, PlainValidator(validation.identifier, json_schema_input_type=str | int)]
+UserIdentifier = Annotated[
+    str, PlainValidator(lambda value: validation.key(accounts.user_id(value)), json_schema_input_type=str | int)
+]
 Content = Annotated[str, text(validation.content, blank=False)]
 Prose = Annotated[str, text(validation.content)]
 Label = Annotated[str, text(validation.label)]
 Name = Annotated[str, text(validation.label, blank=False)]
-Document = Annotated[str, text(validation.document, blank=False)]
 Language = Annotated[str, text(validation.language)]
 Query = Annotated[str, text(_query)]
+ClippedQuery = Annotated[str, text(_clipped)]  # for a peer whose callers know no limit
 Metadata = Annotated[dict[str, Any], PlainValidator(validation.metadata, json_schema_input_type=dict | None)]
 JsonObject = Annotated[dict[str, Any], PlainValidator(validation.json_object, json_schema_input_type=dict)]
 JsonValue = Annotated[Any, AfterValidator(validation.json_value)]
 Moment = Annotated[datetime, BeforeValidator(_not_a_number_in_text), AfterValidator(_aware)]
+TimeZone = Annotated[Any, PlainValidator(_time_zone, json_schema_input_type=str)]
 Lifetime = Annotated[timedelta, PlainValidator(_lifetime), WithJsonSchema({"type": "number", "exclusiveMinimum": 0})]
 Limit = Annotated[int, Field(ge=1), AfterValidator(_limit)]
 Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET)]
@@ -140,13 +163,15 @@ def _explain(model: type[Input], problem: Any) -> InvalidInput:
         return type(cause)(cause.reason, field=".".join(filter(None, [field, cause.field])) or None)
     if problem["type"] == "extra_forbidden":
         return InvalidInput(f"unknown field{suggest(field or '', model.model_fields)}", field=field)
+    if problem["type"] == "string_unicode":
+        return InvalidInput("holds a lone surrogate, which is not text", field=field or "body")
     if problem["type"] == "model_type":
         return InvalidInput("must be an object", field=field or "body")
     return InvalidInput("is required" if problem["type"] == "missing" else problem["msg"], field=field)
 
 
 class Owners(Input):
-    user: Identifier | None = None
+    user: UserIdentifier | None = None
     agent: Identifier | None = None
     session: Identifier | None = None
 
@@ -157,3 +182,8 @@ class Paging(Input):
     cursor: Label | None = None
     sort_by: Literal["created_at", "updated_at"] = "created_at"
     direction: Literal["asc", "desc"] | None = None
+
+
+class HistoryPaging(Input):
+    limit: Limit | None = 20  # versions can be long; the Python API asks for all unless told
+    cursor: Label | None = None

@@ -1,37 +1,41 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from memory import validation
 from memory.errors import InvalidInput
-from memory.inputs.base import Count, Identifier, Input, Offset, Prose, text
-from memory.types import BlockScope
+from memory.inputs.base import Count, HistoryPaging, Identifier, Input, Offset, Prose, UserIdentifier, text
+from memory.types import BlockAction, BlockScope
 
 Exact = Annotated[str, text(validation.exact_content)]
 
 
 class BlockOwner(Input):
     scope: BlockScope
-    owner: Identifier
+    owner: UserIdentifier
 
 
 class BlockKey(BlockOwner):
     key: Identifier
 
 
-class Versioned(Input):
+class BlockHistory(BlockKey, HistoryPaging):
+    pass
+
+
+class VersionCheck(Input):
     version: Offset | None = Field(None, description="Refuse unless the block is at this version; 0 if it is new.")
 
 
-class BlockSave(Versioned):
+class BlockSave(VersionCheck):
     content: Exact
     char_limit: Count | None = None
     read_only: bool | None = None
     description: Prose | None = None
 
 
-class BlockEdit(Versioned):
-    action: Literal["append", "replace", "remove"]
+class BlockEdit(VersionCheck):
+    action: BlockAction
     content: Exact = Field("", description="What to append, or to put in place of `match`.")
     match: Exact = Field("", description="What to replace, which must occur once, or what marks the entries to remove.")
     separator: Annotated[Exact, Field(min_length=1)] = Field("\n", description="Between entries.")

@@ -1,21 +1,25 @@
 """Users, agents, sessions and projects, in Julep's shape plus `external_id`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from memory import validation
+from memory.errors import InvalidInput
 from memory.inputs.base import (
+    TTL,
     Batch,
     Count,
     Identifier,
     Input,
     JsonObject,
     Label,
+    Lifetime,
     Metadata,
     Name,
     Paging,
     Prose,
+    UserIdentifier,
 )
 
 CanonicalName = Annotated[str, Field(pattern=r"^[a-zA-Z][a-zA-Z0-9_]*$"), AfterValidator(validation.label)]
@@ -31,7 +35,7 @@ class Directory(Paging):
 
 
 class SessionDirectory(Directory):
-    user: Identifier | None = None
+    user: UserIdentifier | None = None
     agent: Identifier | None = None
 
 
@@ -55,8 +59,8 @@ class AgentFields(UserFields):
 
 
 class SessionFields(OwnerFields):
-    user: Identifier | None = Field(None, description="Makes it this user's own session.")
-    users: Annotated[list[Identifier], Batch] | None = Field(None, description="Makes it a shared session.")
+    user: UserIdentifier | None = Field(None, description="Makes it this user's own session.")
+    users: Annotated[list[UserIdentifier], Batch] | None = Field(None, description="Makes it a shared session.")
     agent: Identifier | None = None
     agents: Annotated[list[Identifier], Batch] | None = None
     situation: Prose | None = None
@@ -76,8 +80,36 @@ class ProjectFields(Input):
 
 
 class KeyFields(Input):
+    """Over REST, what is left out is as the key that makes it has it."""
+
     name: Label = ""
-    user: Identifier | None = None
+    user: UserIdentifier | None = Field(None, description="Binds the key to this user's own records.")
     read_only: bool = False
-    days: Annotated[float, Field(gt=0, le=36_500)] | None = None
-    rate_limit: Count | None = None
+    manage_keys: bool = Field(False, description="Lets it make, list and revoke keys.")
+    ttl: Lifetime | None = TTL
+    rate_limit: Count | None = Field(None, description="Requests a minute.")
+
+
+class KeyQuery(Directory):
+    user: UserIdentifier | None = None
+
+
+class Merge(Input):
+    user: UserIdentifier = Field(description="Whose history moves. They are gone afterwards.")
+    into: UserIdentifier
+
+    @model_validator(mode="after")
+    def _are_two(self) -> Self:
+        if self.user == self.into:
+            raise InvalidInput("must be another user", field="into")
+        return self
+
+
+class ForUser(Input):
+    user: UserIdentifier
+    agents: Literal["__all__"] | list[Identifier] = "__all__"
+    read_only: bool = False
+
+
+class SessionOwner(Input):
+    user: UserIdentifier | None = Field(None, description="Whose session it is, if several have that name.")

@@ -1,11 +1,11 @@
 """Key-value operations, in the shape of LangGraph's HTTP API."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from memory import namespaces, validation
-from memory.inputs.base import MAX_OFFSET, Input, JsonObject, Label, Metadata, Offset, Query, text
+from memory.inputs.base import MAX_OFFSET, ClippedQuery, Input, JsonObject, Label, Metadata, Offset, text
 
 Labels = Annotated[list[Annotated[str, text(namespaces.label)]], Field(max_length=100)]
 Namespace = Annotated[Labels, Field(min_length=1)]
@@ -36,7 +36,7 @@ class ItemPut(ItemKey):
 class ItemSearch(Input):
     namespace_prefix: Labels = []
     filter: Metadata = Field(default_factory=dict)
-    query: Query | None = None
+    query: ClippedQuery | None = None
     limit: Size = 10
     offset: Offset = 0
     refresh_ttl: bool = True
@@ -49,3 +49,17 @@ class NamespaceListing(Input):
     max_depth: Size | None = None
     limit: Size = 100
     offset: Offset = 0
+
+    def query(self) -> "NamespaceQuery":
+        conditions = [(side, labels) for side in ("prefix", "suffix") if (labels := getattr(self, side))]
+        return NamespaceQuery(conditions, self.max_depth, self.limit, self.offset)
+
+
+class NamespaceQuery(NamedTuple):
+    conditions: list[tuple[str, list[str]]]  # "prefix" or "suffix", and labels, where * stands for any one
+    max_depth: int | None
+    limit: int
+    offset: int
+
+
+ItemRequest = ItemGet | ItemPut | ItemKey | ItemSearch | NamespaceQuery  # a key alone deletes

@@ -19,6 +19,7 @@ from memory.inputs.base import (
     Name,
     Offset,
     Prose,
+    UserIdentifier,
     text,
 )
 from memory.inputs.directory import CanonicalName, Directory
@@ -49,14 +50,14 @@ def _step(value: Any) -> dict[str, Any]:
 
 def _bytes(value: Any) -> bytes:
     if isinstance(value, str):
-        validation.within(len(value.rstrip("=")) * 3 // 4 - value.count("\n"), "MAX_FILE_BYTES", "bytes")
+        validation.check_limit(len(value.rstrip("=")) * 3 // 4 - value.count("\n"), "MAX_FILE_BYTES", "bytes")
         try:
             value = base64.b64decode("".join(value.split()), validate=True)
         except ValueError:
             raise InvalidInput("is not base64") from None
     if not isinstance(value, bytes) or not value:
         raise InvalidInput("must be base64 text or bytes, and not empty")
-    validation.within(len(value), "MAX_FILE_BYTES", "bytes")
+    validation.check_limit(len(value), "MAX_FILE_BYTES", "bytes")
     return value
 
 
@@ -153,12 +154,12 @@ class FileFields(Input):
     description: Prose = ""
     mime_type: Label | None = None
     project: CanonicalName | None = None
-    user: Identifier | None = None
+    user: UserIdentifier | None = None
     agent: Identifier | None = None
 
 
 class FileQuery(Directory):
-    user: Identifier | None = None
+    user: UserIdentifier | None = None
     agent: Identifier | None = None
 
 

@@ -1,10 +1,9 @@
-"""Writes of memories, messages and docs."""
+"""Writes of memories and docs, and changes to records."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 from memory import validation
 from memory.conf import settings
@@ -16,7 +15,6 @@ from memory.inputs.base import (
     Count,
     Identifier,
     Input,
-    JsonObject,
     Label,
     Language,
     Lifetime,
@@ -27,16 +25,24 @@ from memory.inputs.base import (
     Owners,
     Prose,
 )
-from memory.types import Kind, MemoryType, Role
+from memory.types import Kind, MemoryType
+from memory.validation import has_time
 
 
-class Waiting(Input):
+class WaitOption(Input):
     wait: bool = Field(True, description="Embed before returning. Otherwise the background does it.")
 
 
-class RecordFields(Input):
-    metadata: Metadata = Field(default_factory=dict)
+class Dated(Input):
     occurred_at: Moment | None = None
+
+    def event_time(self) -> dict[str, Any]:
+        """The model's fields, if a time was given."""
+        return {"occurred_at": self.occurred_at, "has_time": has_time(self.occurred_at)} if self.occurred_at else {}
+
+
+class RecordFields(Dated):
+    metadata: Metadata = Field(default_factory=dict)
     language: Language | None = None
     ttl: Lifetime | None = TTL
 
@@ -61,47 +67,12 @@ class NewMemory(NewRecord):
     supersedes: Identifier | None = None
 
 
-class OneMemory(NewMemory, Waiting):
+class OneMemory(NewMemory, WaitOption):
     pass
 
 
-class NewMemories(Waiting):
+class NewMemories(WaitOption):
     items: Annotated[list[NewMemory], Batch]
-
-
-class NewMessage(RecordFields):
-    role: Role = "user"
-    name: Label | None = None
-    content: Prose | None = Field(None, description="A string, or a list of typed parts.")
-    parts: list[JsonObject] | None = None
-    tool_calls: list[JsonObject] | None = None
-    tool_call_id: Label | None = None
-    external_id: Identifier | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_openai_writes_it(cls, data: Any) -> Any:
-        if isinstance(data, BaseModel) and not isinstance(data, Input):
-            data = data.model_dump(exclude_none=True)
-        if not isinstance(data, Mapping):
-            return data
-        unused = ("refusal", "annotations", "audio", "function_call")
-        data = {name: value for name, value in data.items() if value or name not in unused}
-        if isinstance(parts := data.get("content"), list):
-            texts = [part.get("text") for part in parts if isinstance(part, Mapping)]
-            data |= {"parts": parts, "content": "\n".join(text for text in texts if isinstance(text, str))}
-        return data
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        if self.content is None and not (self.tool_calls or self.parts):
-            raise InvalidInput("is required", field="content")
-        return self
-
-
-class NewMessages(Owners, Waiting):
-    messages: Annotated[list[NewMessage], Batch]
-    ttl: Lifetime | None = TTL
 
 
 def _snippets(value: Any) -> list[str]:
@@ -116,13 +87,13 @@ def _snippets(value: Any) -> list[str]:
 Snippets = Annotated[list[str], PlainValidator(_snippets, json_schema_input_type=str | list[str])]
 
 
-class NewDoc(NewRecord, Waiting):
+class NewDoc(NewRecord, WaitOption):
     title: Content
     content: Snippets
     key: Identifier | None = None
 
 
-class Change(Waiting):
+class Change(Dated, WaitOption):
     """Fields that are left out stay as they are. Owners never change."""
 
     metadata: Metadata = Field(default_factory=dict, description="Replaces the metadata.")

@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
@@ -9,11 +9,12 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from memory.db import connections
-from memory.errors import MemoryStoreError, NotFound
-from memory.models import Developer
+from memory.errors import MemoryStoreError
+from memory.inputs.base import In, parse
 from memory.services import keys
-from memory.services.reindex import Progress
+from memory.services.indexing.reindex import Progress
 from memory.standalone import database
+from memory.types import Role, SearchKind
 
 DJANGOS_OPTIONS = {
     "version",
@@ -43,7 +44,7 @@ class MemoryCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             self.check(tags=["memory"], databases=[])
-            with connections.unit(through="command"):
+            with connections.unit_of_work(via="command"):
                 if self.needs_tables and database.is_standalone(connections.alias()):
                     database.migrate(connections.alias())
                 self.run(**options)
@@ -58,10 +59,27 @@ def add_developer(parser: argparse.ArgumentParser, default: str = "default") -> 
     parser.add_argument("--developer", metavar="NAME", help=f"the tenant (default: {default})")
 
 
+def add_query(parser: argparse.ArgumentParser) -> None:
+    """What `search` and `context` share."""
+    parser.add_argument("query")
+    for owner in ("user", "agent", "session"):
+        parser.add_argument(f"--{owner}")
+    parser.add_argument(
+        "--kind", dest="kinds", action="append", choices=get_args(SearchKind), help="only these; repeat it"
+    )
+    parser.add_argument("--role", dest="roles", action="append", choices=get_args(Role), help="only their messages")
+    parser.add_argument("--exclude-session", metavar="SESSION", help="leave out its messages")
+    parser.add_argument("--min-relevance", type=float, help="from 0 to 1")
+    parser.add_argument("--timezone", help="such as Europe/Lisbon")
+    add_developer(parser)
+
+
+def parse_options(model: type[In], options: dict[str, Any]) -> In:
+    return parse(model, {name: options[name] for name in model.model_fields if options.get(name) is not None})
+
+
 def existing_developer(name: str | None) -> UUID:
-    if name and not Developer.objects.filter(name=name).exists():
-        raise NotFound(f"there is no developer {name!r}")
-    return keys.developer_id(name)
+    return keys.developer_id(name or None, create=False)
 
 
 @contextmanager

@@ -1,22 +1,25 @@
-from memory.models.accounts import Secret, Usage
 from memory.models.blocks import Block, BlockVersion
 from memory.models.docs import Doc
 from memory.models.entries import Entry, Relation
-from memory.models.executions import Execution, Transition
 from memory.models.extraction import Job, Source
-from memory.models.files import DiscardedFile, File
 from memory.models.indexes import SearchIndex
+from memory.models.integration import AccountLink, PendingSignal, Tombstone
 from memory.models.items import Item
 from memory.models.links import Link
 from memory.models.memories import Memory, MemoryVersion
 from memory.models.owners import Agent, Participant, Project, Session, User
 from memory.models.passages import Passage, Tally
-from memory.models.tasks import Step, Task, TaskVersion, Tool, Workflow
+from memory.models.platform.executions import Execution, Transition
+from memory.models.platform.files import DiscardedFile, File
+from memory.models.platform.secrets import Secret
+from memory.models.platform.tasks import Step, Task, TaskVersion, Tool, Workflow
+from memory.models.platform.usage import Usage
 from memory.models.tenants import ApiKey, Developer, StaffLimit
 from memory.models.traffic import Counter, Receipt
 from memory.models.upkeep import Sweep
 
 __all__ = [
+    "AccountLink",
     "Agent",
     "ApiKey",
     "Block",
@@ -35,6 +38,7 @@ __all__ = [
     "MemoryVersion",
     "Participant",
     "Passage",
+    "PendingSignal",
     "Project",
     "Receipt",
     "Relation",
@@ -48,6 +52,7 @@ __all__ = [
     "Tally",
     "Task",
     "TaskVersion",
+    "Tombstone",
     "Tool",
     "Transition",
     "Usage",

@@ -1,15 +1,19 @@
 """What every table shares: a tenant, a UUIDv7 key, and times that the database keeps."""
 
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
 from django.db import models
 from django.db.models.functions import Now
 
-from memory.db import connections
+from memory import validation
+from memory.db import changes, connections
 from memory.db.constraints import TenantForeignKey, TenantKey, Trigger
 from memory.db.fields import IdField, uuid7
+from memory.integration import hooks
 
 DEFAULT_DEVELOPER = UUID(int=0)
 M = TypeVar("M", bound=models.Model)
@@ -19,13 +23,13 @@ def primary_key(column: str) -> Any:
     return models.UUIDField(primary_key=True, default=uuid7, editable=False, db_column=column)
 
 
-def parent(to: str, *, null: bool = False, **options: Any) -> Any:
-    """A foreign key that `tenant_rules` enforces, together with the tenant."""
+def tenant_fk(to: str, *, null: bool = False, **options: Any) -> Any:
+    """A foreign key that `tenant_constraints` enforces, together with the tenant."""
     options = {"on_delete": models.CASCADE, "db_index": True, **options}
     return models.ForeignKey(to, null=null, blank=null, db_constraint=False, **options)
 
 
-def tenant_rules(
+def tenant_constraints(
     table: str, *parents: str, referenced: bool = False, on_delete: str = "CASCADE"
 ) -> list[models.BaseConstraint]:
     rules: list[models.BaseConstraint] = [
@@ -36,7 +40,7 @@ def tenant_rules(
     return rules
 
 
-def timestamps(table: str, *, ignoring: tuple[str, ...] = ()) -> Trigger:
+def timestamps_trigger(table: str, *, ignoring: tuple[str, ...] = ()) -> Trigger:
     """Keeps `created_at` fixed and `updated_at` true, whatever wrote the row."""
     bookkeeping = ",".join(("updated_at", *ignoring))
     return Trigger(
@@ -54,14 +58,14 @@ def timestamps(table: str, *, ignoring: tuple[str, ...] = ()) -> Trigger:
     )
 
 
-def default_ids(table: str, *columns: str) -> Trigger:
+def default_ids_trigger(table: str, *columns: str) -> Trigger:
     """Each of the columns, if blank, takes the value of the one before it; the first, the primary key."""
     chain = pairwise([f"{table}_id::text", *columns])
     fills = [f"NEW.{to} = coalesce(nullif(NEW.{to}, ''), NEW.{source});" for source, to in chain]
     return Trigger(name=f"memory_{table}_ids", event="BEFORE INSERT OR UPDATE", body="\n".join([*fills, "RETURN NEW;"]))
 
 
-def append_only(table: str, parent_table: str, parent_column: str) -> Trigger:
+def append_only_trigger(table: str, parent_table: str, parent_column: str) -> Trigger:
     return Trigger(
         name=f"memory_{table}_stays",
         event="BEFORE UPDATE OR DELETE",
@@ -73,9 +77,9 @@ def append_only(table: str, parent_table: str, parent_column: str) -> Trigger:
     )
 
 
-def unchecked_tenant() -> Any:
+def unchecked_developer_fk() -> Any:
     """For rows that take their tenant from one whose foreign key has been checked."""
-    return parent(
+    return tenant_fk(
         "memory.Developer", on_delete=models.DO_NOTHING, default=DEFAULT_DEVELOPER, db_index=False, related_name="+"
     )
 
@@ -90,8 +94,74 @@ class QuerySet(models.QuerySet[M]):
         instance = self._hints.get("instance")  # type: ignore[attr-defined]
         return self._db or (instance and instance._state.db) or connections.alias()  # type: ignore[attr-defined]
 
-    def of(self, developer_id: UUID) -> Self:
+    def for_developer(self, developer_id: UUID) -> Self:
         return self.filter(developer_id=developer_id)
+
+    def update(self, **values: Any) -> int:
+        model: Any = self.model
+        values = model.screened(values)
+        with model.watched(self.db):
+            return super().update(**values)
+
+    def bulk_create(self, objs: Iterable[M], *args: Any, **kwargs: Any) -> list[M]:
+        rows: list[Any] = list(objs)
+        for row in rows:
+            row.screen()
+        with self.model.watched(self.db):  # type: ignore[attr-defined]
+            return super().bulk_create(rows, *args, **kwargs)
+
+    def bulk_update(self, objs: Iterable[M], fields: Iterable[str], *args: Any, **kwargs: Any) -> int:
+        rows: list[Any] = list(objs)
+        for row in rows:
+            row.screen(fields := list(fields))
+        return super().bulk_update(rows, fields, *args, **kwargs)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        with changes.watched(self.db):
+            return super().delete()
+
+    delete.queryset_only = True  # type: ignore[attr-defined]
+
+
+class HookedModel(models.Model):
+    """Leads the ORM's writes through `BEFORE_WRITE`, and has them send our signals."""
+
+    screened_fields: ClassVar[tuple[str, ...]] = ()  # those that hold people's text
+    sends_signals: ClassVar[bool] = False
+
+    class Meta:
+        abstract = True
+
+    def save(self, **kwargs: Any) -> None:
+        self.screen(kwargs.get("update_fields"))
+        with self.watched(kwargs.get("using") or self._state.db):
+            super().save(**kwargs)
+
+    def delete(self, using: Any = None, keep_parents: bool = False) -> tuple[int, dict[str, int]]:
+        with changes.watched(using or self._state.db):
+            return super().delete(using, keep_parents)
+
+    @classmethod
+    def watched(cls, using: str | None) -> AbstractContextManager[None]:
+        return changes.watched(using) if cls.sends_signals else nullcontext()
+
+    @classmethod
+    def screened(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """These values of fields, as `BEFORE_WRITE` leaves them."""
+        for name in cls.screened_fields if hooks.is_set() else ():
+            if name in values:
+                with validation.for_field(name):
+                    values = values | cls.screened_field(name, values)
+        return values
+
+    @classmethod
+    def screened_field(cls, name: str, values: dict[str, Any]) -> dict[str, Any]:
+        return {name: hooks.screened(values[name])}
+
+    def screen(self, only: Iterable[str] | None = None) -> None:
+        if hooks.is_set():
+            loaded = vars(self)
+            loaded.update(self.screened({name: loaded[name] for name in only or loaded if name in loaded}))
 
 
 class Timestamped(models.Model):
@@ -102,7 +172,7 @@ class Timestamped(models.Model):
         abstract = True
 
 
-class TenantModel(models.Model):
+class TenantModel(HookedModel):
     developer = models.ForeignKey(
         "memory.Developer", models.PROTECT, default=DEFAULT_DEVELOPER, db_index=False, related_name="+"
     )

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from django.core.exceptions import ValidationError
@@ -6,10 +7,11 @@ from django.db.models import F, Func, Q, Value
 from django.db.models.functions import Length
 
 from memory import validation
+from memory.db.changes import signal_trigger
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, ExactField, IdField
 from memory.errors import LimitExceeded
-from memory.models.base import TenantModel, Timestamped, parent, primary_key, tenant_rules, timestamps
+from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk, timestamps_trigger
 from memory.types import DEFAULT_BLOCK_LIMIT, BlockScope
 
 BEYOND_16_BITS = Func(
@@ -35,11 +37,13 @@ class Block(TenantModel, Timestamped):
     """A named text that goes into every prompt. `user` and `shared` blocks belong to a user."""
 
     kind = "block"
+    screened_fields = ("content", "description")
+    sends_signals = True
 
     id = primary_key("block_id")
     scope = models.CharField(choices={name: name for name in get_args(BlockScope)})
-    user = parent("memory.User", null=True)
-    agent = parent("memory.Agent", null=True)
+    user = tenant_fk("memory.User", null=True)
+    agent = tenant_fk("memory.Agent", null=True)
     key = IdField(db_collation="C")
     content = ExactField(blank=True)
     description = ContentField(blank=True, help_text="Tells the model what belongs here.")
@@ -52,7 +56,7 @@ class Block(TenantModel, Timestamped):
 
     class Meta:
         constraints = [
-            *tenant_rules("block", "user", "agent", referenced=True),
+            *tenant_constraints("block", "user", "agent", referenced=True),
             models.UniqueConstraint(
                 name="memory_block_key", fields=["user", "agent", "scope", "key", "developer"], nulls_distinct=False
             ),
@@ -66,15 +70,12 @@ class Block(TenantModel, Timestamped):
                 name="memory_block_fits", condition=Q(char_limit__gte=Length("content") + BEYOND_16_BITS)
             ),
             Trigger(name="memory_block_history", event="BEFORE INSERT OR UPDATE", body=HISTORY),
-            timestamps("block"),
+            timestamps_trigger("block"),
+            signal_trigger("block", ("key", "content", "description", "user_id")),
         ]
 
     def __str__(self) -> str:
         return f"{self.scope}/{self.key}"
-
-    def save(self, **kwargs: Any) -> None:
-        self._require_room()
-        super().save(**kwargs)
 
     def clean(self) -> None:
         try:
@@ -85,6 +86,11 @@ class Block(TenantModel, Timestamped):
     @property
     def changed_at(self) -> Any:
         return self.updated_at
+
+    def screen(self, only: Iterable[str] | None = None) -> None:
+        """The hook may change the length, so the room is checked after it."""
+        super().screen(only)
+        self._require_room()
 
     def _require_room(self) -> None:
         size = validation.utf16_length(self.content or "")
@@ -98,8 +104,10 @@ class Block(TenantModel, Timestamped):
 class BlockVersion(TenantModel):
     """A block's content as it was before an edit. The database writes these."""
 
+    screened_fields = ("content",)
+
     id = primary_key("block_version_id")
-    block = parent("memory.Block", related_name="versions", on_delete=models.DO_NOTHING, db_index=False)
+    block = tenant_fk("memory.Block", related_name="versions", on_delete=models.DO_NOTHING, db_index=False)
     version = models.PositiveIntegerField()
     content = models.TextField(blank=True)
     changed_at = models.DateTimeField()
@@ -107,7 +115,7 @@ class BlockVersion(TenantModel):
 
     class Meta:
         constraints = [
-            *tenant_rules("blockversion", "block"),
+            *tenant_constraints("blockversion", "block"),
             models.UniqueConstraint(name="memory_blockversion_once", fields=["block", "version"]),
         ]
 

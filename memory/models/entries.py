@@ -1,4 +1,5 @@
-from typing import get_args
+import json
+from typing import Any, get_args
 
 from django.db import models
 from django.db.models import Q
@@ -7,15 +8,25 @@ from django.utils.text import Truncator
 
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, ValueField
-from memory.models.base import TenantModel, Timestamped, parent, primary_key, tenant_rules
-from memory.models.records import OwnedRecord, Text, record_rules
-from memory.types import Role
+from memory.inputs import payloads
+from memory.integration import hooks
+from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk
+from memory.models.records import OwnedRecord, Text, record_constraints
+from memory.text.markers import spoken
+from memory.types import Json, Role
 
 ROLES = {name: name for name in get_args(Role)}
-TEXT = ("content", "name", "language")
+TEXT = ("content", "name", "role", "language")
 NEXT_POSITION = """
     PERFORM FROM memory_session WHERE session_id = NEW.session_id FOR NO KEY UPDATE;
     SELECT coalesce(max(position) + 1, 0) INTO NEW.position FROM memory_entry WHERE session_id = NEW.session_id;
+    RETURN NEW;
+"""
+
+# An edit is how a message's text is erased, so no other column may keep it.
+DROP_OLD_TEXT = """
+    NEW.parts = nullif(NEW.parts, OLD.parts);
+    NEW.payload = nullif(NEW.payload, OLD.payload);
     RETURN NEW;
 """
 
@@ -24,10 +35,11 @@ class Entry(OwnedRecord):
     """A message in a session."""
 
     kind = "message"
+    screened_fields = ("content", "name", "parts", "tool_calls", "payload", "metadata")
     indexed_fields = frozenset(TEXT)
 
     id = primary_key("entry_id")
-    session = parent("memory.Session", related_name="entries", db_index=False)
+    session = tenant_fk("memory.Session", related_name="entries", db_index=False)
     position = models.IntegerField(db_default=-1, editable=False)
     role = models.CharField(choices=ROLES, default="user")
     name = LabelField(blank=True, help_text="The speaker.")
@@ -35,12 +47,14 @@ class Entry(OwnedRecord):
     parts = ValueField(null=True, blank=True, help_text="The typed parts, if the content came as a list.")
     tool_calls = ValueField(null=True, blank=True)
     tool_call_id = LabelField(blank=True)
+    payload = models.TextField(null=True, editable=False, help_text="Its provider's JSON, if that has more.")  # noqa: DJ001
+    payload_class = models.CharField(null=True, editable=False)  # noqa: DJ001
     external_id = IdField(null=True, blank=True, help_text="A second message with this id is not stored.")
 
     class Meta(OwnedRecord.Meta):
         verbose_name = "message"
         constraints = [
-            *record_rules("entry", text=TEXT, copied=("position",)),
+            *record_constraints("entry", text=TEXT, copied=("position",)),
             models.UniqueConstraint(name="memory_entry_position", fields=["session", "position"]),
             models.UniqueConstraint(
                 name="memory_entry_external_id",
@@ -55,6 +69,12 @@ class Entry(OwnedRecord):
                 body="DELETE FROM memory_source WHERE entry_id = NEW.entry_id;\nRETURN NULL;",
             ),
             Trigger(
+                name="memory_entry_edited",
+                event="BEFORE UPDATE OF content",
+                each="FOR EACH ROW WHEN (OLD.content <> NEW.content)",
+                body=DROP_OLD_TEXT,
+            ),
+            Trigger(
                 name="memory_entry_numbered",
                 event="BEFORE INSERT",
                 each="FOR EACH ROW WHEN (NEW.position < 0)",
@@ -65,23 +85,47 @@ class Entry(OwnedRecord):
     def __str__(self) -> str:
         return Truncator(f"{self.name or self.role}: {self.content[:200]}").chars(80)
 
+    @classmethod
+    def screened_field(cls, name: str, values: dict[str, Any]) -> dict[str, Any]:
+        value = values[name]
+        if name == "payload" and isinstance(value, str):
+            return {name: payloads.dumps(payloads.mapped(json.loads(value), hooks.screened))}
+        if name in ("parts", "tool_calls"):
+            return {name: payloads.mapped(value, hooks.screened)}
+        return super().screened_field(name, values)
+
+    def item(self) -> Json:
+        """As its provider wrote it."""
+        if self.payload:
+            return json.loads(self.payload)
+        more = {name: value for name in ("name", "tool_calls", "tool_call_id") if (value := getattr(self, name))}
+        return {"role": self.role, "content": self.parts or self.content, **more}
+
+    def content_fields(self, text: str) -> dict[str, Any]:
+        """For an edit of its text, which keeps its attachments."""
+        if text == self.content:
+            return {}
+        parts = self.parts and payloads.with_text({"content": self.parts}, text)["content"]
+        payload = self.payload and payloads.dumps(payloads.with_text(self.item(), text))
+        return {"content": text, "parts": parts if len(parts or ()) > 1 else None, "payload": payload}
+
     def texts(self) -> list[Text]:
-        return [Text(self.position, f"{self.name}: " if self.name else "", self.content)]
+        return [Text(self.position, f"{self.name}: " if self.name else "", spoken(self.content, self.role))]
 
 
 class Relation(TenantModel, Timestamped):
     """A typed edge between two messages of a session."""
 
     id = primary_key("relation_id")
-    session = parent("memory.Session", related_name="relations", on_delete=models.DO_NOTHING)
-    head = parent("memory.Entry", related_name="+", on_delete=models.DO_NOTHING, db_index=False)
+    session = tenant_fk("memory.Session", related_name="relations", on_delete=models.DO_NOTHING)
+    head = tenant_fk("memory.Entry", related_name="+", on_delete=models.DO_NOTHING, db_index=False)
     relation = IdField()
-    tail = parent("memory.Entry", related_name="+", on_delete=models.DO_NOTHING)
+    tail = tenant_fk("memory.Entry", related_name="+", on_delete=models.DO_NOTHING)
 
     class Meta:
         verbose_name = "message relation"
         constraints = [
-            *tenant_rules("relation", "session", "head", "tail"),
+            *tenant_constraints("relation", "session", "head", "tail"),
             models.UniqueConstraint("head", "tail", Lower("relation"), "developer", name="memory_relation_once"),
         ]
 

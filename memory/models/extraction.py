@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 
 from memory.db.constraints import Trigger
 from memory.db.fields import ArrayField
-from memory.models.base import TenantModel, Timestamped, parent, primary_key, tenant_rules, timestamps
+from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk, timestamps_trigger
 
 
 class Job(TenantModel, Timestamped):
@@ -21,9 +21,9 @@ class Job(TenantModel, Timestamped):
     kind = "job"
 
     id = primary_key("job_id")
-    user = parent("memory.User")
-    agent = parent("memory.Agent", null=True)
-    session = parent("memory.Session")
+    user = tenant_fk("memory.User")
+    agent = tenant_fk("memory.Agent", null=True)
+    session = tenant_fk("memory.Session")
     entry_ids = ArrayField(models.UUIDField(), editable=False)
     state = models.CharField(choices=State, default=State.QUEUED)
     attempts = models.PositiveIntegerField(default=0)
@@ -37,7 +37,7 @@ class Job(TenantModel, Timestamped):
             models.Index(name="memory_job_due", fields=["retry_at"], condition=Q(retry_at__isnull=False)),
             models.Index(name="memory_job_state", fields=["state", "updated_at"]),
         ]
-        constraints = [*tenant_rules("job", "user", "agent", "session"), timestamps("job")]
+        constraints = [*tenant_constraints("job", "user", "agent", "session"), timestamps_trigger("job")]
 
     def __str__(self) -> str:
         return f"job for {len(self.entry_ids)} messages"
@@ -47,12 +47,12 @@ class Source(TenantModel):
     """A message that a fact was drawn from."""
 
     id = primary_key("source_id")
-    memory = parent("memory.Memory", related_name="sources", on_delete=models.DO_NOTHING, db_index=False)
-    entry = parent("memory.Entry", related_name="facts", on_delete=models.DO_NOTHING)
+    memory = tenant_fk("memory.Memory", related_name="sources", on_delete=models.DO_NOTHING, db_index=False)
+    entry = tenant_fk("memory.Entry", related_name="facts", on_delete=models.DO_NOTHING)
 
     class Meta:
         constraints = [
-            *tenant_rules("source", "memory", "entry"),
+            *tenant_constraints("source", "memory", "entry"),
             models.UniqueConstraint(name="memory_source_once", fields=["memory", "entry", "developer"]),
             Trigger(
                 name="memory_source_last",

@@ -6,18 +6,23 @@ from django.db import models
 from django.db.models import Q
 
 from memory.conf import settings
+from memory.db import connections
 from memory.embedding.base import Space
 from memory.embedding.encoder import Encoder
+from memory.embedding.local import MINILM
 from memory.embedding.providers import NONE, configured_space
-from memory.models.base import (
-    TenantModel,
-    Timestamped,
-    primary_key,
-    tenant_rules,
-    timestamps,
-)
-from memory.search.analysis import ANALYSER_VERSION
+from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, timestamps_trigger
+from memory.text.analysis import ANALYSER_VERSION
+from memory.text.chunking import ChunkSize
 from memory.validation import language
+
+DIFFERENCES = {
+    "analyser": (
+        "the index is from an earlier release; a new one cuts docs along their headings and tables, finds names from "
+        "code by their parts, matches more spellings of other scripts, and leaves out recalled text and reasoning"
+    ),
+    "stemmer": "the index has the word stems of {now}, and {value} may stem some words differently",
+}
 
 
 class SearchIndex(TenantModel, Timestamped):
@@ -40,18 +45,19 @@ class SearchIndex(TenantModel, Timestamped):
     chunk_tokens = models.PositiveIntegerField()
     language = models.CharField()
     analyser = models.PositiveIntegerField()
+    stemmer = models.CharField(blank=True, default="", db_default="", help_text="Stems change between its releases.")
     has_hnsw = models.BooleanField("HNSW", default=False)
 
     class Meta:
         verbose_name_plural = "search indexes"
         constraints = [
-            *tenant_rules("searchindex", referenced=True),
+            *tenant_constraints("searchindex", referenced=True),
             models.UniqueConstraint(
                 name="memory_searchindex_one",
                 fields=["developer", "state"],
                 condition=Q(state__in=["live", "building"]),
             ),
-            timestamps("searchindex"),
+            timestamps_trigger("searchindex"),
         ]
 
     def __str__(self) -> str:
@@ -65,13 +71,23 @@ class SearchIndex(TenantModel, Timestamped):
             "chunk_tokens": settings().CHUNK_TOKENS,
             "language": language(settings().LANGUAGE),
             "analyser": ANALYSER_VERSION,
+            "stemmer": f"PostgreSQL {connections.connection().pg_version // 10_000}",
         }
 
     def differences(self) -> list[str]:
+        wanted = self.configured()
+        if wanted["dimensions"] and wanted["dimensions"] == self.width:
+            del wanted["dimensions"]
+        if not self.stemmer:  # it was not recorded, and the analyser differs too
+            del wanted["stemmer"]
+        changed = {name: value for name, value in wanted.items() if getattr(self, name) != value}
+        if set(changed) == {"model"} and self.model == MINILM and not settings().EMBEDDING_MODEL:
+            return []  # the default of release 0.1.0 is no reason of its own to build again
         return [
-            f"{name} is {getattr(self, name)!r} in the index but {wanted!r} in the settings"
-            for name, wanted in self.configured().items()
-            if getattr(self, name) != wanted and not (name == "dimensions" and wanted and wanted == self.width)
+            DIFFERENCES.get(name, "{name} is {now!r} in the index but {value!r} in the settings").format(
+                name=name, now=getattr(self, name), value=value
+            )
+            for name, value in changed.items()
         ]
 
     @property
@@ -82,5 +98,15 @@ class SearchIndex(TenantModel, Timestamped):
     def has_vectors(self) -> bool:
         return self.provider != NONE
 
+    @property
+    def cuts_plainly(self) -> bool:
+        """An index of release 0.1.0 goes on cutting as it did, and an adapter's sees whole texts."""
+        return self.analyser == 1 or self.state == self.State.PRIVATE
+
     def encoder(self) -> Encoder:
         return Encoder(self.space, self.width or self.dimensions)
+
+    def chunk_size(self) -> ChunkSize:
+        if self.cuts_plainly or not self.has_vectors:
+            return ChunkSize(self.chunk_tokens)
+        return self.encoder().chunk_size(self.chunk_tokens)

@@ -1,7 +1,5 @@
 """Key-value items, as LangGraph's store has them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 from uuid import UUID
 
@@ -10,30 +8,14 @@ from django.db.models import Q
 
 from memory import namespaces
 from memory.conf import settings
+from memory.db.changes import signal_trigger
 from memory.db.fields import ArrayField, GinIndex, ValueField
-from memory.models.base import parent, primary_key, tenant_rules
-from memory.models.records import Searchable, SearchableQuerySet, Text, follow_rules
-from memory.search.paths import texts_at
+from memory.models.base import primary_key, tenant_constraints, tenant_fk
+from memory.models.records import Searchable, SearchableQuerySet, Text, passage_constraints
+from memory.models.visibility import under
+from memory.text.json_paths import texts_at
 
 TEXT = ("value", "fields", "private")
-
-
-def under(prefix: Sequence[str]) -> Q:
-    """A range, so that whole labels are compared and the index is used."""
-    if not prefix:
-        return Q(namespace__isnull=False)
-    return Q(namespace__gte=list(prefix), namespace__lt=namespaces.after(prefix))
-
-
-@dataclass(frozen=True)
-class Prefix:
-    """The scope of a search among items."""
-
-    developer_id: UUID
-    labels: tuple[str, ...]
-
-    def visible(self, is_message: Any = False) -> Q:
-        return Q(developer_id=self.developer_id) & under(self.labels)
 
 
 class ItemQuerySet(SearchableQuerySet["Item"]):
@@ -53,6 +35,7 @@ class ItemQuerySet(SearchableQuerySet["Item"]):
 
 class Item(Searchable):
     kind = "item"
+    screened_fields = ("value",)
     filtered_field = "value"
     indexed_fields = frozenset(TEXT)
 
@@ -60,7 +43,7 @@ class Item(Searchable):
     namespace = ArrayField(models.TextField(db_collation="C"), validators=[namespaces.validate])
     key = models.CharField(db_collation="C", blank=True)
     value = ValueField(blank=True)
-    user = parent("memory.User", null=True, help_text="Set from the namespace, by NAMESPACE_USERS.")
+    user = tenant_fk("memory.User", null=True, help_text="Set from the namespace, by NAMESPACE_USERS.")
     fields = ValueField(default=list, blank=True, help_text='The paths of the texts to index; "$" is the whole value.')
     private = models.BooleanField(default=False, editable=False, help_text="Indexed by an adapter's own embedder.")
 
@@ -72,9 +55,10 @@ class Item(Searchable):
             GinIndex(name="memory_item_value", fields=["value"], opclasses=["jsonb_path_ops"]),
         ]
         constraints = [
-            *tenant_rules("item", "user", referenced=True),
+            *tenant_constraints("item", "user", referenced=True),
             models.UniqueConstraint(name="memory_item_key", fields=["developer", "namespace", "key"]),
-            *follow_rules("item", text=TEXT, copied=("developer_id", "user_id", "namespace", "expires_at")),
+            signal_trigger("item", ("namespace", "key", "value")),
+            *passage_constraints("item", text=TEXT, copied=("developer_id", "user_id", "namespace", "expires_at")),
         ]
 
     def __str__(self) -> str:

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, ClassVar, Self, cast, get_args
 
 from django.db import models
 from django.db.models import Q
@@ -7,23 +7,30 @@ from django.utils.text import Truncator
 
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, MetadataField
-from memory.models.base import TenantModel, default_ids, parent, primary_key, public_id, tenant_rules
-from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_rules
+from memory.models.base import TenantModel, default_ids_trigger, primary_key, public_id, tenant_constraints, tenant_fk
+from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
+from memory.models.validity import in_force
+from memory.text.markers import spoken
 from memory.types import MemoryType
 
 MEMORY_TYPES = {name: name for name in get_args(MemoryType)}
 TEXT = ("content", "language")
 
-# `fingerprint` is what makes two memories the same. Only the current one, with an id of ours, has it.
+# `fingerprint` is what makes two memories the same, if their ids are ours. A dated one keeps it for good, so that a
+# replay changes nothing. One with no date loses it once it is superseded, since saying it again is news.
 REPEATS = """
-    NEW.fingerprint = CASE WHEN NEW.superseded_at IS NULL AND NEW.public_id = NEW.memory_id::text THEN
-        memory_fingerprint(NEW.user_id, NEW.agent_id, NEW.session_id, NEW.key, NEW.content, NEW.memory_type,
-                           NEW.category, NEW.metadata, nullif(NEW.occurred_at, NEW.created_at)) END;
+    NEW.fingerprint = CASE
+        WHEN NEW.public_id <> NEW.memory_id::text OR (TG_OP = 'INSERT' AND NEW.superseded_at IS NOT NULL) THEN NULL
+        WHEN NEW.superseded_at <= statement_timestamp() AND NEW.occurred_at = NEW.created_at THEN NULL
+        ELSE memory_fingerprint(NEW.user_id, NEW.agent_id, NEW.session_id, NEW.key, NEW.content, NEW.memory_type,
+                                NEW.category, NEW.metadata, nullif(NEW.occurred_at, NEW.created_at)) END;
     IF TG_OP = 'INSERT' THEN
         DELETE FROM memory_memory WHERE fingerprint = NEW.fingerprint AND expires_at <= statement_timestamp();
+        UPDATE memory_memory SET fingerprint = NULL  -- its end was dated ahead, and has come
+        WHERE fingerprint = NEW.fingerprint AND superseded_at <= statement_timestamp() AND occurred_at = created_at;
     ELSIF NEW.fingerprint IS DISTINCT FROM OLD.fingerprint
           AND EXISTS (SELECT FROM memory_memory WHERE fingerprint = NEW.fingerprint) THEN
-        NEW.fingerprint = NULL;  -- an edit is never refused for having a twin
+        NEW.fingerprint = NULL;  -- an edit is never refused for repeating another memory
     END IF;
     RETURN NEW;
 """
@@ -47,16 +54,32 @@ HISTORY = """
     END IF;
     RETURN NEW;
 """
+# A fact whose text was corrected by hand no longer goes or expires with its source. Triggers fire in the order of
+# their names, so this one comes before the passages copy the expiry.
+CORRECTED = """
+    IF OLD.extracted AND OLD.content <> NEW.content THEN
+        NEW.extracted = false;
+        IF NEW.ttl IS NULL AND NEW.expires_at = OLD.expires_at THEN
+            NEW.expires_at = NULL;
+        END IF;
+    ELSIF NEW.extracted AND NOT OLD.extracted AND OLD.version > 1 THEN  -- an instance read before the correction
+        NEW.extracted = false;
+        IF NEW.ttl IS NULL THEN
+            NEW.expires_at = OLD.expires_at;
+        END IF;
+    END IF;
+    RETURN NEW;
+"""
 
 
 class MemoryQuerySet(RecordQuerySet["Memory"]):
     def current(self, as_of: datetime | None = None) -> Self:
-        still_held = Q(superseded_at__gt=as_of) if as_of else Q()
-        return super().current(as_of).filter(Q(superseded_at__isnull=True) | still_held)
+        return self.filter(in_force(self.model, as_of))
 
 
 class Memory(OwnedRecord):
     kind = "memory"
+    screened_fields = ("content", "category", "metadata")
     indexed_fields = frozenset((*TEXT, "key", "occurred_at"))
 
     id = primary_key("memory_id")
@@ -66,20 +89,24 @@ class Memory(OwnedRecord):
     category = LabelField(default="general", db_default="general")
     key = IdField(null=True, blank=True, help_text="A later memory with the same key supersedes this one.")
     superseded_at = models.DateTimeField(null=True, editable=False)
-    superseded_by = parent("self", null=True, on_delete=models.DO_NOTHING, db_index=False, editable=False)
+    superseded_by = tenant_fk("self", null=True, on_delete=models.DO_NOTHING, db_index=False, editable=False)
     extracted = models.BooleanField(db_default=False, editable=False, help_text="Then it goes with its last source.")
     fingerprint = models.UUIDField(null=True, editable=False)
     version = models.PositiveIntegerField(db_default=1, editable=False)
     changed_at = models.DateTimeField(null=True, editable=False)
     via = models.CharField(db_default="", editable=False)
 
-    objects: ClassVar[Any] = MemoryQuerySet.as_manager()
+    objects: ClassVar[MemoryQuerySet] = cast(Any, MemoryQuerySet.as_manager())
 
     class Meta(OwnedRecord.Meta):
         verbose_name_plural = "memories"
         indexes = [
             *OwnedRecord.Meta.indexes,
-            models.Index(name="memory_memory_key", fields=["key", "user", "agent"], condition=Q(key__isnull=False)),
+            models.Index(
+                name="memory_memory_chain",
+                fields=["key", "user", "agent", "occurred_at"],
+                condition=Q(key__isnull=False),
+            ),
             models.Index(
                 name="memory_memory_successor",
                 fields=["superseded_by"],
@@ -87,28 +114,33 @@ class Memory(OwnedRecord):
             ),
         ]
         constraints = [
-            *record_rules("memory", text=TEXT, copied=("superseded_at",)),
-            *tenant_rules("memory", "superseded_by", on_delete="SET NULL"),
+            *record_constraints(
+                "memory", text=TEXT, copied=("superseded_at",), also_written=("memory_type", "category", "key")
+            ),
+            *tenant_constraints("memory", "superseded_by", on_delete="SET NULL"),
             models.UniqueConstraint(name="memory_memory_public_id", fields=["public_id", "developer"]),
             models.UniqueConstraint(name="memory_memory_once", fields=["fingerprint", "developer"]),
             models.CheckConstraint(name="memory_memory_type", condition=Q(memory_type__in=list(MEMORY_TYPES))),
-            default_ids("memory", "public_id"),
+            default_ids_trigger("memory", "public_id"),
             Trigger(name="memory_memory_repeats", event="BEFORE INSERT OR UPDATE", body=REPEATS),
             Trigger(name="memory_memory_history", event="BEFORE INSERT OR UPDATE", body=HISTORY),
+            Trigger(name="memory_memory_corrected", event="BEFORE UPDATE OF content, extracted", body=CORRECTED),
         ]
 
     def __str__(self) -> str:
         return Truncator(self.content[:200]).chars(80)
 
     def texts(self) -> list[Text]:
-        return [Text(0, "", self.content)]
+        return [Text(0, "", spoken(self.content))]
 
 
 class MemoryVersion(TenantModel):
     """A memory as it was before an edit. The database writes these."""
 
+    screened_fields = ("content", "category", "metadata")
+
     id = primary_key("memory_version_id")
-    memory = parent("memory.Memory", related_name="versions", on_delete=models.DO_NOTHING, db_index=False)
+    memory = tenant_fk("memory.Memory", related_name="versions", on_delete=models.DO_NOTHING, db_index=False)
     version = models.PositiveIntegerField()
     content = models.TextField()
     memory_type = models.CharField()
@@ -120,7 +152,7 @@ class MemoryVersion(TenantModel):
 
     class Meta:
         constraints = [
-            *tenant_rules("memoryversion", "memory"),
+            *tenant_constraints("memoryversion", "memory"),
             models.UniqueConstraint(name="memory_memoryversion_once", fields=["memory", "version"]),
         ]
 

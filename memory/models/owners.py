@@ -9,12 +9,12 @@ from memory.db.fields import ContentField, GinIndex, IdField, LabelField, Metada
 from memory.models.base import (
     TenantModel,
     Timestamped,
-    default_ids,
-    parent,
+    default_ids_trigger,
     primary_key,
     public_id,
-    tenant_rules,
-    timestamps,
+    tenant_constraints,
+    tenant_fk,
+    timestamps_trigger,
 )
 
 
@@ -34,17 +34,17 @@ class Owner(TenantModel, Timestamped):
         return str(self.external_id)
 
 
-def owner_rules(table: str, *parents: str, within: tuple[str, ...] = ()) -> list[models.BaseConstraint]:
+def owner_constraints(table: str, *parents: str, within: tuple[str, ...] = ()) -> list[models.BaseConstraint]:
     return [
-        *tenant_rules(table, *parents, referenced=True),
+        *tenant_constraints(table, *parents, referenced=True),
         models.UniqueConstraint(name=f"memory_{table}_public_id", fields=["public_id", "developer"]),
         models.UniqueConstraint(
             name=f"memory_{table}_external_id",
             fields=["external_id", *within, "developer"],
             nulls_distinct=False,
         ),
-        default_ids(table, "public_id", "external_id"),
-        timestamps(table),
+        default_ids_trigger(table, "public_id", "external_id"),
+        timestamps_trigger(table),
     ]
 
 
@@ -58,32 +58,37 @@ class Project(TenantModel, Timestamped):
 
     class Meta:
         constraints = [
-            *tenant_rules("project", referenced=True),
+            *tenant_constraints("project", referenced=True),
             models.UniqueConstraint(Lower("canonical_name"), "developer", name="memory_project_canonical_name"),
-            timestamps("project"),
+            timestamps_trigger("project"),
         ]
 
     def __str__(self) -> str:
         return self.canonical_name
 
 
-def in_project() -> "models.ForeignKey[Project | None, Project | None]":
-    return parent("memory.Project", null=True, on_delete=models.PROTECT, help_text="Empty means `default`.")
+def project_fk() -> "models.ForeignKey[Project | None, Project | None]":
+    return tenant_fk("memory.Project", null=True, on_delete=models.PROTECT, help_text="Empty means `default`.")
 
 
 class User(Owner):
     """A person whom agents talk to. Not a login."""
 
+    screened_fields = ("name", "about", "metadata")
+
     id = primary_key("user_id")
     name = LabelField(blank=True)
     about = ContentField(blank=True)
-    project = in_project()
+    project = project_fk()
 
     class Meta(Owner.Meta):
-        constraints = [*owner_rules("user"), *tenant_rules("user", "project", on_delete="NO ACTION")]
+        verbose_name_plural = "people"  # the admin's menu has "Users" already, for the logins
+        constraints = [*owner_constraints("user"), *tenant_constraints("user", "project", on_delete="NO ACTION")]
 
 
 class Agent(Owner):
+    screened_fields = ("name", "about", "instructions", "default_system_template", "metadata")
+
     id = primary_key("agent_id")
     name = LabelField(blank=True)
     canonical_name = IdField(null=True, blank=True)
@@ -92,12 +97,12 @@ class Agent(Owner):
     instructions = ValueField(default=list, blank=True)
     default_settings = ValueField(null=True, blank=True)
     default_system_template = ContentField(blank=True)
-    project = in_project()
+    project = project_fk()
 
     class Meta(Owner.Meta):
         constraints = [
-            *owner_rules("agent"),
-            *tenant_rules("agent", "project", on_delete="NO ACTION"),
+            *owner_constraints("agent"),
+            *tenant_constraints("agent", "project", on_delete="NO ACTION"),
             models.UniqueConstraint(Lower("canonical_name"), "developer", name="memory_agent_canonical_name"),
         ]
 
@@ -105,8 +110,10 @@ class Agent(Owner):
 class Session(Owner):
     """A conversation: one user's own, shared by its participants, or userless."""
 
+    screened_fields = ("situation", "system_template", "metadata")
+
     id = primary_key("session_id")
-    user = parent("memory.User", null=True, related_name="sessions")
+    user = tenant_fk("memory.User", null=True, related_name="sessions")
     # Outlives the participants, so that forgetting them does not turn their chat into an agent's knowledge.
     shared = models.BooleanField(default=False, editable=False)
     situation = ContentField(null=True, blank=True)
@@ -119,20 +126,20 @@ class Session(Owner):
     recall_options = MetadataField()
 
     class Meta(Owner.Meta):
-        constraints = owner_rules("session", "user", within=("user",))
+        constraints = owner_constraints("session", "user", within=("user",))
 
 
 class Participant(TenantModel):
     """A user or an agent that takes part in a session. A session's own user needs no row."""
 
     id = primary_key("participant_id")
-    session = parent("memory.Session", related_name="participants", db_index=False)
-    user = parent("memory.User", null=True, related_name="participations")
-    agent = parent("memory.Agent", null=True, related_name="participations")
+    session = tenant_fk("memory.Session", related_name="participants", db_index=False)
+    user = tenant_fk("memory.User", null=True, related_name="participations")
+    agent = tenant_fk("memory.Agent", null=True, related_name="participations")
 
     class Meta:
         constraints = [
-            *tenant_rules("participant", "session", "user", "agent"),
+            *tenant_constraints("participant", "session", "user", "agent"),
             models.UniqueConstraint(
                 name="memory_participant_once",
                 fields=["session", "user", "agent", "developer"],

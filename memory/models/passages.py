@@ -9,41 +9,34 @@ from pgvector.django import VectorField
 
 from memory.db.constraints import TableOption, Trigger
 from memory.db.fields import ArrayField, GinIndex, SearchVectorField
-from memory.models.base import (
-    QuerySet,
-    TenantModel,
-    parent,
-    primary_key,
-    tenant_rules,
-    unchecked_tenant,
-)
-from memory.search.columns import PACKED
+from memory.kinds import KINDS
+from memory.models.base import QuerySet, TenantModel, primary_key, tenant_constraints, tenant_fk, unchecked_developer_fk
+from memory.models.packed_columns import PACKED
 
-# The foreign key of each kind of source.
-SOURCES = {"memory": "memory", "message": "entry", "doc": "doc", "item": "item"}
+RECORD_FIELDS = [kind.model_name for kind in KINDS.values()]
 
 
-def copied(to: str, *, null: bool = True) -> Any:
+def copied_fk(to: str, *, null: bool = True) -> Any:
     """A key that a trigger copies from a row whose own foreign key has been checked."""
-    return parent(to, null=null, on_delete=models.DO_NOTHING, db_index=False, related_name="+")
+    return tenant_fk(to, null=null, on_delete=models.DO_NOTHING, db_index=False, related_name="+")
 
 
-class Placed(TenantModel):
+class ScopedRow(TenantModel):
     """The columns that decide who sees a passage."""
 
-    developer = unchecked_tenant()
-    search_index = copied("memory.SearchIndex", null=False)
+    developer = unchecked_developer_fk()
+    search_index = copied_fk("memory.SearchIndex", null=False)
     kind = models.CharField()
-    user = copied("memory.User")
-    agent = copied("memory.Agent")
-    session = copied("memory.Session")
+    user = copied_fk("memory.User")
+    agent = copied_fk("memory.Agent")
+    session = copied_fk("memory.Session")
     namespace = ArrayField(models.TextField(db_collation="C"), null=True, blank=True)
 
     class Meta:
         abstract = True
 
 
-def placed_indexes(table: str, *then: str) -> list[models.Index]:
+def scope_indexes(table: str, *then: str) -> list[models.Index]:
     conditions = {
         "user": None,
         "agent": Q(agent__isnull=False),
@@ -56,7 +49,8 @@ def placed_indexes(table: str, *then: str) -> list[models.Index]:
     ]
 
 
-PLACE = "developer_id, search_index_id, kind, user_id, agent_id, session_id, namespace"
+SCOPE = "developer_id, search_index_id, kind, user_id, agent_id, session_id, namespace"
+RANKED_BY = "position, terms, traits, digest, embedding, occurred_at, has_time, expires_at, superseded_at"
 TALLY = """
     WITH change AS (
         SELECT md5(ROW({place})::text)::uuid AS place, {place}, sum(passages) AS passages, bit_xor(stamp) AS checksum
@@ -78,17 +72,17 @@ TALLY = """
 
 
 def tally_trigger(event: str, **sides: int) -> Trigger:
-    rows = " UNION ALL ".join(f"SELECT {PLACE}, stamp, {n} AS passages FROM {side}_rows" for side, n in sides.items())
+    rows = " UNION ALL ".join(f"SELECT {SCOPE}, stamp, {n} AS passages FROM {side}_rows" for side, n in sides.items())
     return Trigger(
         name=f"memory_passage_tally_{event.lower()}",
         event=f"AFTER {event}",
         each=f"REFERENCING {' '.join(f'{side.upper()} TABLE AS {side}_rows' for side in sides)} FOR EACH STATEMENT",
-        body=TALLY.format(place=PLACE, rows=rows),
+        body=TALLY.format(place=SCOPE, rows=rows),
     )
 
 
-def source(to: str) -> Any:
-    return parent(to, null=True, on_delete=models.DO_NOTHING, db_index=False, related_name="passages")
+def record_fk(to: str) -> Any:
+    return tenant_fk(to, null=True, on_delete=models.DO_NOTHING, db_index=False, related_name="passages")
 
 
 class PassageQuerySet(QuerySet["Passage"]):
@@ -106,14 +100,14 @@ class PassageQuerySet(QuerySet["Passage"]):
         )
 
 
-class Passage(Placed):
+class Passage(ScopedRow):
     """A chunk of a record. Its text never changes, so a late vector cannot land on other words."""
 
     id = primary_key("passage_id")
-    memory = source("memory.Memory")
-    entry = source("memory.Entry")
-    doc = source("memory.Doc")
-    item = source("memory.Item")
+    memory = record_fk("memory.Memory")
+    entry = record_fk("memory.Entry")
+    doc = record_fk("memory.Doc")
+    item = record_fk("memory.Item")
     position = models.IntegerField(help_text="A message's place in its session, or a snippet's in its doc.")
     chunk = models.IntegerField()
     speaker = models.CharField(blank=True)
@@ -121,6 +115,8 @@ class Passage(Placed):
     text = models.TextField()
     language = models.CharField()
     terms = models.TextField(blank=True, help_text="The analysed words, repeats included.")
+    traits = models.IntegerField(db_default=0, help_text="The flags of `text.traits`.")
+    digest = models.BigIntegerField(db_default=0, help_text="Of the record's whole text; 0 if unknown.")
     search_vector = models.GeneratedField(
         expression=Func(Func(F("terms"), Value(" "), function="string_to_array"), function="array_to_tsvector"),
         output_field=SearchVectorField(),
@@ -128,6 +124,7 @@ class Passage(Placed):
     )
     embedding = VectorField(null=True, blank=True, editable=False)
     occurred_at = models.DateTimeField(db_default=Now())
+    has_time = models.BooleanField(db_default=False)
     expires_at = models.DateTimeField(null=True, blank=True)
     superseded_at = models.DateTimeField(null=True, blank=True)
     retry_at = models.DateTimeField(null=True, blank=True, help_text="When a worker may next try to embed it.")
@@ -146,7 +143,7 @@ class Passage(Placed):
 
     class Meta:
         indexes = [
-            *placed_indexes("passage", "stamped_at"),
+            *scope_indexes("passage", "stamped_at"),
             GinIndex(name="memory_passage_words", fields=["search_vector"]),
             models.Index(
                 name="memory_passage_backlog",
@@ -155,18 +152,18 @@ class Passage(Placed):
             ),
         ]
         constraints = [
-            *tenant_rules("passage", "search_index", *SOURCES.values()),
+            *tenant_constraints("passage", "search_index", *RECORD_FIELDS),
             *(
                 models.UniqueConstraint(
                     name=f"memory_passage_of_{field}",
                     fields=[field, "search_index", "chunk"],
                     condition=Q(**{f"{field}__isnull": False}),
                 )
-                for field in SOURCES.values()
+                for field in RECORD_FIELDS
             ),
             Trigger(
                 name="memory_passage_stamped",
-                event=f"BEFORE UPDATE OF {PLACE}, position, terms, embedding, occurred_at, expires_at, superseded_at",
+                event=f"BEFORE UPDATE OF {SCOPE}, {RANKED_BY}",
                 body="NEW.stamp = memory_stamp();\nNEW.stamped_at = statement_timestamp();\nRETURN NEW;",
             ),
             # Or PostgreSQL moves each vector out of its row, and reading a scope takes a lookup for every one.
@@ -186,7 +183,7 @@ class Passage(Placed):
         return self.text[:80]
 
 
-class Tally(Placed):
+class Tally(ScopedRow):
     """Summed over a scope, these rows give its passages' count and the XOR of their stamps.
 
     A writer adds a row and folds in those that nobody holds, so it never waits for another.
@@ -199,7 +196,7 @@ class Tally(Placed):
 
     class Meta:
         verbose_name_plural = "tallies"
-        indexes = placed_indexes("tally")
+        indexes = scope_indexes("tally")
 
     def __str__(self) -> str:
         return f"{self.passages} passages"

@@ -1,32 +1,34 @@
 """What memories, messages and docs share: owners, times, expiry, and passages that follow them."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from datetime import date, datetime, timedelta
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, Unpack, cast
 
 from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 from django.dispatch import Signal
 
+from memory.arguments import RankingOptions
 from memory.conf import settings
-from memory.db import executor
+from memory.db.changes import signal_trigger
 from memory.db.constraints import Trigger
+from memory.db.executor import async_twin
 from memory.db.fields import GinIndex, LanguageField, MetadataField, SetByTrigger
+from memory.db.filters import MatchesFilter
 from memory.inputs.base import parse
-from memory.inputs.reading import Narrowing, Ranking
-from memory.models.base import QuerySet, TenantModel, Timestamped, parent, tenant_rules, timestamps
-from memory.models.retrieval import search_queryset
-from memory.models.scope import Scope
-from memory.search.filters import Matches
+from memory.inputs.reading import Ranking, RecordFilters
+from memory.models.base import QuerySet, TenantModel, Timestamped, tenant_constraints, tenant_fk, timestamps_trigger
+from memory.models.validity import UNEXPIRED
+from memory.models.visibility import Visibility
 from memory.types import Hits
+from memory.validation import has_time
 
 # Sent with `ids` and `using` by the bulk paths, which Django gives no signal of its own.
 records_changed = Signal()
 
 S = TypeVar("S", bound="Searchable")
 R = TypeVar("R", bound="OwnedRecord")
-UNEXPIRED = Q(expires_at__isnull=True) | Q(expires_at__gt=Now())
 
 
 class Text(NamedTuple):
@@ -50,9 +52,11 @@ class SearchableQuerySet(QuerySet[S]):
 
     def matching(self, filter: dict[str, Any] | None) -> Self:
         """Narrow by the `filter` language of search."""
-        return self.filter(Matches(self.model.filtered_field, filter)) if filter else self
+        return self.filter(MatchesFilter(self.model.filtered_field, filter)) if filter else self
 
     def update(self, **values: Any) -> int:
+        if isinstance(values.get("occurred_at"), date):
+            values.setdefault("has_time", has_time(values["occurred_at"]))
         if self.model.indexed_fields.isdisjoint(values):
             return super().update(**values)
         with transaction.atomic(self.db):
@@ -62,6 +66,8 @@ class SearchableQuerySet(QuerySet[S]):
         return count
 
     def bulk_create(self, objs: Iterable[S], *args: Any, **kwargs: Any) -> list[S]:
+        for record in (objs := list(objs)):
+            record.complete()
         with transaction.atomic(self.db):
             created = super().bulk_create(objs, *args, **kwargs)
             records_changed.send(self.model, ids=[record.pk for record in created], using=self.db)
@@ -79,6 +85,7 @@ class SearchableQuerySet(QuerySet[S]):
 class Searchable(TenantModel, Timestamped):
     kind: ClassVar[str]
     filtered_field: ClassVar[str] = "metadata"
+    sends_signals = True
     indexed_fields: ClassVar[frozenset[str]]
 
     ttl = models.DurationField(
@@ -90,6 +97,7 @@ class Searchable(TenantModel, Timestamped):
     expires_at = SetByTrigger(null=True, blank=True)
     # False once raw SQL has changed the text or added the row; upkeep then indexes it.
     indexed = models.BooleanField(default=False, db_default=False, editable=False)
+    index_error = models.TextField(default="", db_default="", editable=False, help_text="Why upkeep set it aside.")
 
     class Meta:
         abstract = True
@@ -99,6 +107,7 @@ class Searchable(TenantModel, Timestamped):
         ]
 
     def save(self, **kwargs: Any) -> None:
+        self.complete()
         using = kwargs["using"] = kwargs.get("using") or self._state.db or type(self)._default_manager.all().db
         if not self._state.adding and self.pk and using == self._state.db and not kwargs.get("force_insert"):
             kwargs["force_update"] = True  # or saving a stale instance would bring a forgotten row back
@@ -108,19 +117,24 @@ class Searchable(TenantModel, Timestamped):
             if kwargs.get("force_update"):  # a trigger may have moved it, and the next save would move it back
                 self.refresh_from_db(using, fields=["expires_at"])
 
+    def complete(self) -> None:
+        """What `save` and `bulk_create` fill in."""
+        if self._state.adding and self.ttl is None and self.expires_at is None:
+            self.ttl = settings().default_ttl(self.kind)
+
     def texts(self) -> list[Text]:
         raise NotImplementedError
 
 
 class RecordQuerySet(SearchableQuerySet[R]):
-    def visible(self, scope: Scope) -> Self:
-        return self.filter(scope.visible(self.model.kind == "message"))
+    def visible(self, visibility: Visibility) -> Self:
+        return self.filter(visibility.visible(self.model.kind == "message"))
 
     def current(self, as_of: datetime | None = None) -> Self:
         """What holds now, or held at that event time."""
         return self if as_of is None else self.filter(occurred_at__lte=as_of)
 
-    def narrowed(self, by: Narrowing) -> Self:
+    def narrowed(self, by: RecordFilters) -> Self:
         """What may be served, within the filter and the bounds on event time."""
         bounds = {"occurred_at__gte": by.after, "occurred_at__lt": by.before}
         within = self.filter(**{lookup: moment for lookup, moment in bounds.items() if moment})
@@ -129,23 +143,27 @@ class RecordQuerySet(SearchableQuerySet[R]):
     def containing(self, metadata: dict[str, Any]) -> Self:
         return self.filter(metadata__contains=metadata)
 
-    def hybrid_search(self, query: str, **options: Any) -> Hits[R]:
-        """The best of these rows, each with `score`, `similarity`, `passage` and `explain`."""
-        return search_queryset(self, parse(Ranking, {"query": query, **options}))
+    def hybrid_search(self, query: str, **options: Unpack[RankingOptions]) -> Hits[R]:
+        """The best of these rows, each with `score`, `similarity`, `relevance`, `passage` and `explain`."""
+        from memory.search import querysets  # search is built on the models
 
-    async def ahybrid_search(self, query: str, **options: Any) -> Hits[R]:
-        return await executor.run_async(lambda: self.hybrid_search(query, **options))
+        return querysets.hybrid_search(self, parse(Ranking, {"query": query, **options}))
+
+    ahybrid_search = async_twin(hybrid_search)
 
 
 class OwnedRecord(Searchable):
-    user = parent("memory.User", null=True, db_index=False)
-    agent = parent("memory.Agent", null=True, db_index=False)
-    session = parent("memory.Session", null=True, db_index=False)
+    user = tenant_fk("memory.User", null=True, db_index=False)
+    agent = tenant_fk("memory.Agent", null=True, db_index=False)
+    session = tenant_fk("memory.Session", null=True, db_index=False)
     metadata = MetadataField()
     language = LanguageField(blank=True, db_default="", default="", help_text="Empty means the store's language.")
     occurred_at = models.DateTimeField(db_default=Now(), blank=True, help_text="Event time. Empty means now.")
+    # A date alone is stored as midnight in UTC. This marks a real moment that happens to fall there.
+    has_time = models.BooleanField(default=False, db_default=False, editable=False)
 
-    objects: ClassVar[Any] = RecordQuerySet.as_manager()
+    # Typed as the queryset whose methods it has, since a user's type checker may lack Django's plugin.
+    objects: ClassVar[RecordQuerySet[Self]] = cast(Any, RecordQuerySet.as_manager())
 
     class Meta(Searchable.Meta):
         abstract = True
@@ -162,13 +180,12 @@ class OwnedRecord(Searchable):
             GinIndex(name="memory_%(class)s_metadata", fields=["metadata"], opclasses=["jsonb_path_ops"]),
         ]
 
-    def save(self, **kwargs: Any) -> None:
-        if self._state.adding and self.ttl is None and self.expires_at is None:
-            self.ttl = settings().default_ttl(self.kind)
-        super().save(**kwargs)
+    def complete(self) -> None:
+        super().complete()
+        self.has_time |= has_time(self.occurred_at)
 
 
-def follow_rules(table: str, *, text: Iterable[str], copied: Iterable[str]) -> list[models.BaseConstraint]:
+def passage_constraints(table: str, *, text: Iterable[str], copied: Iterable[str]) -> list[models.BaseConstraint]:
     """Whatever changes a row, its passages go with the `text` columns and follow the `copied` ones."""
 
     def changed(columns: Iterable[str]) -> str:
@@ -198,6 +215,7 @@ def follow_rules(table: str, *, text: Iterable[str], copied: Iterable[str]) -> l
                 IF {changed(text)} THEN
                     DELETE FROM memory_passage WHERE {table}_id = OLD.{table}_id;
                     NEW.indexed = false;
+                    NEW.index_error = '';
                 ELSIF {changed(copied)} THEN
                     UPDATE memory_passage SET {", ".join(f"{column} = NEW.{column}" for column in copied)}
                     WHERE {table}_id = OLD.{table}_id;
@@ -205,19 +223,22 @@ def follow_rules(table: str, *, text: Iterable[str], copied: Iterable[str]) -> l
                 RETURN NEW;
             """,
         ),
-        timestamps(table, ignoring=("indexed", "expires_at")),
+        timestamps_trigger(table, ignoring=("indexed", "index_error", "expires_at", "fingerprint")),
     ]
 
 
-def record_rules(table: str, *, text: Iterable[str], copied: Iterable[str] = ()) -> list[models.BaseConstraint]:
+def record_constraints(
+    table: str, *, text: Iterable[str], copied: Iterable[str] = (), also_written: Iterable[str] = ()
+) -> list[models.BaseConstraint]:
     return [
-        *tenant_rules(table, "user", "agent", "session", referenced=True),
+        *tenant_constraints(table, "user", "agent", "session", referenced=True),
         models.CheckConstraint(
             name=f"memory_{table}_has_owner",
             condition=Q(user__isnull=False) | Q(agent__isnull=False) | Q(session__isnull=False),
             violation_error_message="Choose a user, an agent or a session.",
         ),
-        *follow_rules(
+        signal_trigger(table, (*text, *also_written, "metadata", "occurred_at", "user_id", "agent_id", "session_id")),
+        *passage_constraints(
             table,
             text=text,
             copied=(
@@ -226,6 +247,7 @@ def record_rules(table: str, *, text: Iterable[str], copied: Iterable[str] = ())
                 "agent_id",
                 "session_id",
                 "occurred_at",
+                "has_time",
                 "expires_at",
                 *copied,
             ),

@@ -1,13 +1,24 @@
 import hashlib
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 
 from memory.db.fields import IdField, LabelField
-from memory.models.base import QuerySet, TenantModel, Timestamped, parent, primary_key, tenant_rules, timestamps
+from memory.models.base import (
+    DEFAULT_DEVELOPER,
+    HookedModel,
+    QuerySet,
+    TenantModel,
+    Timestamped,
+    primary_key,
+    tenant_constraints,
+    tenant_fk,
+    timestamps_trigger,
+)
 
 
-class Developer(Timestamped):
+class Developer(HookedModel, Timestamped):
     """A tenant. A single-tenant site only ever uses the one named `default`."""
 
     id = primary_key("developer_id")
@@ -17,7 +28,7 @@ class Developer(Timestamped):
     objects = QuerySet.as_manager()
 
     class Meta:
-        constraints = [timestamps("developer")]
+        constraints = [timestamps_trigger("developer")]
 
     def __str__(self) -> str:
         return self.name
@@ -28,8 +39,12 @@ class ApiKey(TenantModel, Timestamped):
     name = LabelField(blank=True)
     prefix = models.CharField(editable=False, help_text="The key's first characters.")
     digest = models.CharField(unique=True, editable=False)
-    user = parent("memory.User", null=True, help_text="Binds the key to this user's own records.")
+    user = tenant_fk("memory.User", null=True, help_text="Binds the key to this user's own records.")
     read_only = models.BooleanField(default=False)
+    manage_keys = models.BooleanField(
+        "manages keys", default=False, db_default=False, help_text="It can make, list and revoke keys."
+    )
+    made_by = tenant_fk("self", null=True, editable=False, related_name="+", help_text="It ends with that key.")
     rate_limit = models.PositiveIntegerField(
         null=True, blank=True, help_text="Requests a minute. Empty means RATE_LIMIT."
     )
@@ -39,7 +54,10 @@ class ApiKey(TenantModel, Timestamped):
 
     class Meta:
         verbose_name = "API key"
-        constraints = [*tenant_rules("apikey", "user"), timestamps("apikey", ignoring=("last_used_at",))]
+        constraints = [
+            *tenant_constraints("apikey", "user", "made_by", referenced=True),
+            timestamps_trigger("apikey", ignoring=("last_used_at",)),
+        ]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)" if self.name else f"{self.prefix}…"
@@ -58,6 +76,10 @@ class StaffLimit(TenantModel):
     """Limits a member of staff to the developers listed for them."""
 
     id = primary_key("staff_limit_id")
+    # Empty once the developer is forgotten. If the limit went too, they would see every other one.
+    developer: Any = models.ForeignKey(
+        "memory.Developer", models.SET_NULL, null=True, default=DEFAULT_DEVELOPER, db_index=False, related_name="+"
+    )
     # No foreign key: the logins may be in another database, and a script's has none.
     staff_id = models.CharField(db_index=True)
 

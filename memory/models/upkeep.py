@@ -9,6 +9,7 @@ class Sweep(TenantModel):
     id = primary_key("sweep_id")
     finished_at = models.DateTimeField()
     deleted = models.JSONField(default=dict)
+    synced = models.JSONField(default=dict, db_default={}, help_text="How far it came in each registered model.")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="memory_sweep_one", fields=["developer"])]

@@ -1,0 +1,1 @@
+"""Search. Start at `pipeline.py`, which reads as the whole of it."""

@@ -1,59 +1,63 @@
-"""From scores to a page: one passage for each record, phrases checked, and diversity if asked for."""
+"""From scores to a page: which rows qualify, one passage for each record, and diversity if asked for."""
+
+from functools import reduce
 
 import numpy as np
 
-from memory.db import sql
-from memory.search import analysis, candidates, keywords
-from memory.search.frame import Floats, Ints, Mask
-from memory.search.question import Question
-from memory.search.view import View
+from memory.inputs.reading import Ranking
+from memory.search.features import keywords, similarity
+from memory.search.features.base import Features
+from memory.search.options import RankOptions
+from memory.search.query import ParsedQuery
+from memory.search.ranked import Ranked
+from memory.search.store.arrays import Floats, Mask
+from memory.search.store.candidates import Candidates
+from memory.search.store.top import best_rows
 
-MAX_PHRASE_CHECKS = 5000
-
-
-def best(view: View, scores: Floats, eligible: Mask | None, count: int, per_snippet: bool = False) -> list[int]:
-    """Each record's best row, best first. A tie goes to the later event, then to the later write."""
-    rows = None if eligible is None else np.flatnonzero(eligible)
-    values = scores if rows is None else scores[rows]
-    take = 2 * count
-    while True:
-        top = _highest(values, take)
-        top = top if rows is None else rows[top]
-        ids = view["id"][top].view(">u8").reshape(-1, 2)
-        top = top[np.lexsort([ids[:, 1], ids[:, 0], -view["chunk"][top], view["occurred_at"][top], scores[top]])[::-1]]
-        records = view["source"][top] + (view["position"][top] if per_snippet else 0)
-        firsts = np.sort(np.unique(records, return_index=True)[1])
-        if len(firsts) >= count or len(top) == len(values):
-            return top[firsts[:count]].tolist()
-        take *= 4
+DIVERSITY_POOL = 100
 
 
-def _highest(values: Floats, count: int) -> Ints:
-    """The places of that many highest values, and of any that tie with the last."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    # The least of the maxima of `count` slices is a floor that one quick pass finds.
-    floor = values[: len(values) // count * count].reshape(count, -1).max(axis=1).min()
-    above = np.flatnonzero(values > floor)
-    if len(above) < count:
-        return np.flatnonzero(values >= floor)
-    return above[values[above] >= np.partition(values[above], -count)[-count]]
+def eligible(ranked: Ranked, request: Ranking, options: RankOptions) -> Mask | None:
+    """The rows that may be hits, or `None` if all may."""
+    candidates, features = ranked.candidates, ranked.features
+    conditions = [ranked.relevance >= request.min_relevance if request.min_relevance else None]
+    similar = None
+    if features.similarities and request.min_similarity is not None:
+        similar = features.similarities.values >= request.min_similarity - 1e-6  # float32 puts a text a hair below 1
+    if features.query and features.mode != "vector":
+        conditions.append(_by_words(candidates, features, features.query, similar, options))
+    if features.query and request.all_words:
+        conditions.append(keywords.having_all_words(candidates, features.matches))
+    if not options.keyword_hits_skip_threshold:
+        conditions.append(similar)
+    masks = [mask for mask in conditions if mask is not None]
+    return reduce(np.logical_and, masks) if masks else None
 
 
-def with_phrases(view: View, phrases: list[str], scores: Floats) -> Mask:
-    """The rows that hold every phrase, word for word. Those with all its words are read to find out."""
-    words = Question.parse(" ".join(phrases), view.frame.languages).words
-    likely = np.flatnonzero(keywords.having_all(view, [keywords.exactly(view, word) for word in words]))
-    likely = likely[np.argsort(-scores[likely], kind="stable")[:MAX_PHRASE_CHECKS]]
-    ids = dict(zip(view.passage_ids(likely), likely, strict=True))
-    found = np.zeros(len(view), bool)
-    for id, text in sql.rows(f"SELECT passage_id, heading || text FROM ({candidates.by_id(ids)}) listed"):
-        spelled = analysis.spelled(text)
-        found[ids[id]] = all(phrase in spelled for phrase in phrases)
-    return found
+def _by_words(
+    candidates: Candidates, features: Features, query: ParsedQuery, similar: Mask | None, options: RankOptions
+) -> Mask | None:
+    is_hybrid, quoted = features.mode == "hybrid", features.values.get("phrase")
+    if not is_hybrid and quoted is not None and (query.is_all_quoted or quoted.any()):
+        return quoted
+    if similar is not None and options.keyword_hits_skip_threshold:
+        return keywords.having_any_word(candidates, features.matches) | similar
+    return None if is_hybrid or options.include_unmatched else keywords.having_any_word(candidates, features.matches)
 
 
-def diverse(relevance: Floats, vectors: Floats, diversity: float, count: int) -> list[int]:
+def page(ranked: Ranked, request: Ranking, options: RankOptions) -> list[int]:
+    candidates, qualified, width, end = ranked.candidates, ranked.eligible, ranked.width, request.offset + request.limit
+    scores = np.zeros_like(ranked.scores) if options.newest_first else ranked.scores
+    if not (request.diversity and width):
+        return best_rows(candidates, scores, qualified, end, options.one_hit_for_each)[request.offset :]
+    pool = best_rows(candidates, scores, qualified, max(DIVERSITY_POOL, end), options.one_hit_for_each)
+    if not pool:
+        return []
+    order = _diverse(scores[pool], similarity.vectors_of(candidates, pool, width), request.diversity, end)
+    return [pool[i] for i in order[request.offset :]]
+
+
+def _diverse(relevance: Floats, vectors: Floats, diversity: float, count: int) -> list[int]:
     """Maximal marginal relevance: each pick trades its score against its likeness to those before it."""
     relevance = (relevance - relevance.min()) / max(float(np.ptp(relevance)), 1e-9)
     likeness = np.zeros(len(relevance), np.float32)

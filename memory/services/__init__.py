@@ -1,0 +1,1 @@
+"""The use cases. Those of memory are at the top."""

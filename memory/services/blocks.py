@@ -1,5 +1,6 @@
 """Memory blocks. Every change happens under the block's lock, so concurrent edits lose nothing."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -7,11 +8,19 @@ from django.db.models import QuerySet
 
 from memory.db import connections, sql
 from memory.errors import Conflict, InvalidInput, NotFound
-from memory.inputs.blocks import BlockEdit, BlockKey, BlockOwner, BlockSave, Versioned
+from memory.inputs.blocks import BlockEdit, BlockHistory, BlockKey, BlockOwner, BlockSave, VersionCheck
 from memory.models import Agent, Block, User
-from memory.services import erasure, owners, values
-from memory.services.transactions import write
-from memory.types import BlockRecord, BlockRevision
+from memory.services import confinement, owners
+from memory.services.common import deletion, paging, values
+from memory.services.common.transactions import write
+from memory.types import BlockRecord, BlockRevision, Page
+
+IN_A_PROMPT = """
+    SELECT {columns} FROM memory_block b
+    WHERE agent_id = (SELECT agent_id FROM memory_agent WHERE external_id = %(agent)s AND developer_id = %(developer)s)
+       OR user_id = (SELECT user_id FROM memory_user WHERE external_id = %(user)s AND developer_id = %(developer)s)
+    ORDER BY scope, key
+"""
 
 
 def _owner_field(at: BlockOwner) -> str:
@@ -20,14 +29,14 @@ def _owner_field(at: BlockOwner) -> str:
 
 def _rows(developer_id: UUID, at: BlockOwner) -> QuerySet[Block]:
     owner = _owner_field(at)
-    rows = Block.objects.of(developer_id).filter(
+    rows = Block.objects.for_developer(developer_id).filter(
         scope=at.scope, **{f"{owner}__external_id": at.owner, f"{owner}__developer_id": developer_id}
     )
     return rows.filter(key=at.key) if isinstance(at, BlockKey) else rows
 
 
 def _record(block: Block, at: BlockOwner) -> BlockRecord:
-    return values.value(BlockRecord, block, owner=at.owner)
+    return values.value(BlockRecord, block, owner=str(at.owner))
 
 
 def load(developer_id: UUID, at: BlockKey) -> BlockRecord | None:
@@ -36,6 +45,13 @@ def load(developer_id: UUID, at: BlockKey) -> BlockRecord | None:
 
 def listing(developer_id: UUID, at: BlockOwner) -> list[BlockRecord]:
     return [_record(block, at) for block in _rows(developer_id, at).order_by("key")]
+
+
+def for_prompt(developer_id: UUID, user: str | None, agent: str | None) -> list[BlockRecord]:
+    """The agent's and the user's. Every context asks, so it is one prepared statement."""
+    names = {"developer": developer_id, "user": user, "agent": agent}
+    found = sql.instances(Block, IN_A_PROMPT, "b", names, prepare=True) if user or agent else []
+    return [values.value(BlockRecord, block, owner=str(agent if block.agent_id else user)) for block in found]
 
 
 @write
@@ -68,16 +84,25 @@ def edit(developer_id: UUID, at: BlockKey, change: BlockEdit) -> BlockRecord:
 
 @write
 def delete(developer_id: UUID, at: BlockKey) -> None:
-    erasure.delete_with_traces(_rows(developer_id, at))
+    _require_own(at)
+    deletion.delete_with_traces(_rows(developer_id, at))
 
 
-def history(developer_id: UUID, at: BlockKey) -> list[BlockRevision]:
+def history(developer_id: UUID, at: BlockHistory) -> Page[BlockRevision]:
+    _require_own(at)
     block = _rows(developer_id, at).first()
-    return [values.value(BlockRevision, row) for row in values.versions(block)] if block else []
+    return paging.versions(block, at, partial(values.value, BlockRevision)) if block else Page()
 
 
-def _locked(developer_id: UUID, at: BlockKey, expected: Versioned) -> Block:
+def _require_own(at: BlockOwner) -> None:
+    """A user may at most read the present text of an agent's block."""
+    if at.scope == "agent":
+        confinement.require_unbound()
+
+
+def _locked(developer_id: UUID, at: BlockKey, expected: VersionCheck) -> Block:
     """Unsaved, if there is none yet."""
+    _require_own(at)
     field = _owner_field(at)
     owner_id = owners.ids_by_name({"user": User, "agent": Agent}[field], developer_id, [at.owner])[at.owner]
     identity: dict[str, Any] = {"scope": at.scope, "key": at.key, f"{field}_id": owner_id}

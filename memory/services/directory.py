@@ -1,4 +1,4 @@
-"""Users, agents, sessions and projects, made and changed on purpose."""
+"""Users, agents and sessions, made and changed on purpose."""
 
 from typing import Any, ClassVar
 from uuid import UUID
@@ -6,45 +6,16 @@ from uuid import UUID
 from django.db import IntegrityError
 from django.db.models import Prefetch, Q, QuerySet
 
-from memory.errors import Conflict, InvalidInput, NotFound
-from memory.infos import AgentInfo, ProjectInfo, SessionInfo, UserInfo
-from memory.inputs.directory import AgentFields, ProjectFields, SessionDirectory, SessionFields, UserFields
-from memory.models import Agent, Participant, Project, Session, User
-from memory.services import forget, lookup, owners, values
-from memory.services.resources import Resource
-
-DEFAULT_PROJECT = "default"
-
-
-def made_up_name(row: Any) -> str:
-    return f"{row._meta.model_name}_{row.pk.hex}"
-
-
-def project_named(developer_id: UUID, name: str | None) -> Project | None:
-    if name is None or name.lower() == DEFAULT_PROJECT:
-        return None
-    project = Project.objects.of(developer_id).filter(canonical_name__iexact=name).first()
-    if project is None:
-        raise NotFound(f"there is no project {name!r}", field="project")
-    return project
-
-
-def project_name(row: Any) -> str:
-    return row.project.canonical_name if row.project_id else DEFAULT_PROJECT
-
-
-class Projects(Resource):
-    model, fields, info = Project, ProjectFields, ProjectInfo
-    unique = {"canonical_name": "canonical_name"}
-
-    def rows(self) -> QuerySet[Project]:
-        default = Project(developer_id=self.developer_id, name="Default", canonical_name=DEFAULT_PROJECT)
-        Project.objects.bulk_create([default], ignore_conflicts=True)
-        return super().rows()
-
-    def assign(self, row: Project, fields: dict[str, Any]) -> None:
-        self.rows()  # so that the default's name is taken
-        super().assign(row, fields | {"canonical_name": fields.get("canonical_name") or made_up_name(row)})
+from memory.errors import Conflict, InvalidInput
+from memory.infos import AgentInfo, SessionInfo, UserInfo
+from memory.inputs.base import Input
+from memory.inputs.directory import AgentFields, SessionDirectory, SessionFields, UserFields
+from memory.integration.accounts import AccountId
+from memory.models import Agent, Participant, Session, User
+from memory.services import forget, owners
+from memory.services.common import lookup, values
+from memory.services.common.resources import Resource
+from memory.services.projects import default_canonical_name, project_name, project_named
 
 
 class OwnerResource(Resource):
@@ -59,10 +30,10 @@ class OwnerResource(Resource):
         super().assign(row, fields)
 
     def erase(self, row: Any) -> None:
-        forget.erase(forget.plan_for(row))
+        forget.forget_owner(row)
 
 
-class Users(OwnerResource):
+class UserResource(OwnerResource):
     model: ClassVar[Any] = User
     fields: ClassVar[Any] = UserFields
     info: ClassVar[Any] = UserInfo
@@ -77,15 +48,15 @@ class Users(OwnerResource):
         return {}
 
 
-class Agents(Users):
+class AgentResource(UserResource):
     model, fields, info = Agent, AgentFields, AgentInfo
-    kept = (*Users.kept, "canonical_name", "instructions")
+    kept = (*UserResource.kept, "canonical_name", "instructions")
 
     def _names(self, row: Agent) -> dict[str, str]:
-        return {"canonical_name": row.canonical_name or made_up_name(row)}
+        return {"canonical_name": row.canonical_name or default_canonical_name(row)}
 
 
-class Sessions(OwnerResource):
+class SessionResource(OwnerResource):
     model, fields, info, query = Session, SessionFields, SessionInfo, SessionDirectory
     merged = ("metadata", "recall_options")
     ids_must_exist = False
@@ -103,10 +74,31 @@ class Sessions(OwnerResource):
 
     def narrowed(self, query: SessionDirectory) -> QuerySet[Session]:
         rows = super().narrowed(query)
-        joined = Participant.objects.of(self.developer_id).values("session_id")
+        joined = Participant.objects.for_developer(self.developer_id).values("session_id")
         if query.user:
             rows = rows.filter(Q(user__external_id=query.user) | Q(pk__in=joined.filter(user__external_id=query.user)))
         return rows.filter(pk__in=joined.filter(agent__external_id=query.agent)) if query.agent else rows
+
+    def public_id(self, id: Any, user: str | None = None) -> Any:
+        """Of the session that has this id, or else this name."""
+        if lookup.by_id(self.rows(), id).exists():
+            return id
+        named = self.narrowed(SessionDirectory(external_id=id, user=user)).order_by("user_id")
+        found = list(named.values_list("public_id", flat=True)[: 1 if user else 2])
+        if len(found) > 1:
+            raise Conflict(f"several users have a session {id!r}; say whose with `user`, or use its id")
+        if not found:
+            raise lookup.not_found(Session, id)
+        return found[0]
+
+    def get(self, id: Any) -> SessionInfo:
+        return super().get(self.public_id(id))
+
+    def update(self, id: Any, fields: Input) -> SessionInfo:
+        return super().update(self.public_id(id), fields)
+
+    def delete(self, id: Any) -> None:
+        super().delete(self.public_id(id))
 
     def assign(self, row: Session, fields: dict[str, Any]) -> None:
         """Participants are added, never removed."""
@@ -133,16 +125,19 @@ class Sessions(OwnerResource):
         if one and many:
             raise InvalidInput(f"give {field} or {field}s, not both", field=field)
         wanted = [one] if one else many or []
-        known = model.objects.of(self.developer_id).filter(Q(public_id__in=wanted) | Q(external_id__in=wanted))
+        known = model.objects.for_developer(self.developer_id).filter(
+            Q(public_id__in=wanted) | Q(external_id__in=wanted)
+        )
         found = {row.external_id: row.pk for row in known} | {row.public_id: row.pk for row in known}
         for name in wanted:
             if name not in found and self.ids_must_exist and lookup.as_uuid(name):
                 raise InvalidInput(f"there is no {field} {name!r}", field=field)
-        found |= owners.ids_by_name(model, self.developer_id, (name for name in wanted if name not in found))
+        by_name = (name for name in wanted if name not in found or isinstance(name, AccountId))
+        found |= owners.ids_by_name(model, self.developer_id, by_name)
         return [found[name] for name in wanted]
 
 
-class JulepSessions(Sessions):
+class JulepSessionResource(SessionResource):
     """Julep's clients name participants by id, so an unknown UUID is a mistake rather than a new name."""
 
     ids_must_exist = True

@@ -1,27 +1,26 @@
 """Lifetimes. Reads hide what has expired by themselves; the sweep only frees the space."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
+from django.db import IntegrityError
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from memory.conf import settings
-from memory.db import sql
-from memory.services.indexing import MODELS
+from memory.db import connections, sql
+from memory.errors import Conflict
+from memory.integration import principal
+from memory.services.common import deletion
+from memory.services.common.deadlines import NEVER, Deadline
 
 BATCH = 1000
-# The lock re-reads the row, so one renewed a moment ago is spared. Sweeps skip each other's rows.
-SWEEP = """
-    WITH gone AS (
-        DELETE FROM {table} WHERE {key} = ANY(ARRAY(
-            SELECT {key} FROM {table} WHERE expires_at <= statement_timestamp() LIMIT %s FOR UPDATE SKIP LOCKED))
-        RETURNING 1
-    ) SELECT count(*) FROM gone
-"""
+# A refresh rewrites every passage, so a doc gets a little more than its time, and the reads until then write nothing.
+DOC_SLACK = 1.01
 REFRESH = """
-    UPDATE {table} SET expires_at = statement_timestamp() + ttl WHERE {key} = ANY(ARRAY(
+    UPDATE {table} SET expires_at = statement_timestamp() + ttl * {slack} WHERE {key} = ANY(ARRAY(
         SELECT {key} FROM {table}
         WHERE {key} = ANY(%s) AND expires_at > statement_timestamp() AND expires_at < statement_timestamp() + ttl
         FOR NO KEY UPDATE SKIP LOCKED))
@@ -37,10 +36,10 @@ def refreshes(asked: bool | None) -> bool:
     return settings().REFRESH_TTL_ON_READ if asked is None else asked
 
 
-def refresh(model: Any, ids: Iterable[Any]) -> dict[Any, Any]:
+def renew(model: Any, ids: Iterable[Any]) -> dict[Any, Any]:
     """Restart the clocks of these rows, unless they have run out. Returns the new expiry times."""
     listed = list(ids)
-    return dict(sql.rows(_on(model, REFRESH), [listed])) if listed else {}
+    return dict(sql.rows(_on(model, REFRESH), [listed])) if listed and not principal.current().read_only else {}
 
 
 def expire(records: QuerySet[Any]) -> int:
@@ -52,14 +51,39 @@ def extend(records: QuerySet[Any], by: timedelta) -> int:
     return records.filter(expires_at__gt=Now()).update(expires_at=F("expires_at") + by)
 
 
-def sweep(models: Iterable[Any] = MODELS) -> dict[str, int]:
+def move(records: QuerySet[Any], to: datetime | None) -> None:
+    """Without an expiry, a time to live would mean nothing."""
+    records.update(expires_at=to, **{} if to else {"ttl": None})
+
+
+def sweep(models: Iterable[Any], deadline: Deadline = NEVER) -> dict[str, int]:
     deleted = {}
     for model in models:
-        deleted[model.kind] = 0
-        while count := sql.rows(_on(model, SWEEP), [BATCH])[0][0]:
-            deleted[model.kind] += count
+        deleted[model.kind], kept = 0, list[UUID]()
+        due = model.objects.filter(expires_at__lte=Now()).values_list("pk", flat=True)
+        while ids := list(due.exclude(pk__in=kept)[:BATCH]):
+            deleted[model.kind] += _delete_expired(model, ids, kept)
+            if deadline.has_passed():
+                break
     return deleted
 
 
+def _delete_expired(model: Any, ids: list[UUID], kept: list[UUID]) -> int:
+    """Adds to `kept` those that are locked, or that a host's foreign key protects. They stay hidden."""
+    try:
+        with connections.atomic():
+            # The lock re-reads the row, so one renewed a moment ago is spared.
+            due = model.objects.filter(pk__in=ids, expires_at__lte=Now()).select_for_update(skip_locked=True)
+            locked = list(due.values_list("pk", flat=True))
+            [count] = deletion.delete_with_host_rows(model.objects.filter(pk__in=locked))
+    except (Conflict, IntegrityError):
+        if len(ids) > 1:
+            return sum(_delete_expired(model, half, kept) for half in (ids[: len(ids) // 2], ids[len(ids) // 2 :]))
+        count, locked = 0, []
+    kept += set(ids) - set(locked)
+    return count
+
+
 def _on(model: Any, statement: str) -> str:
-    return statement.format(table=model._meta.db_table, key=model._meta.pk.column)
+    slack = DOC_SLACK if model.kind == "doc" else 1
+    return statement.format(table=model._meta.db_table, key=model._meta.pk.column, slack=slack)

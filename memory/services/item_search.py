@@ -3,24 +3,21 @@
 from typing import Any
 from uuid import UUID
 
-from memory.db import connections, sql
-from memory.embedding.encoder import checked
+from memory.db import sql
+from memory.embedding.encoder import validate_vector
 from memory.inputs.items import ItemSearch
 from memory.inputs.reading import Ranking
-from memory.models import Item, retrieval
-from memory.models.items import Prefix
-from memory.search import engine
+from memory.models import Item
+from memory.models.visibility import NamespacePrefix
+from memory.search import pipeline
+from memory.search.options import RankOptions
+from memory.search.results import SearchResult
+from memory.search.scope import SearchScope
 from memory.services import items
-from memory.services.private_index import PrivateIndex
+from memory.services.indexing.private import PrivateIndex
 from memory.types import StoredItem
 
-KINDS = frozenset(["item"])
-BY_PASSAGE = f"""
-    SELECT passage_id, found.* FROM memory_passage p,
-    LATERAL (SELECT {items.COLUMNS} FROM memory_item WHERE item_id = p.item_id LIMIT 1) found
-    WHERE passage_id = ANY(%s)
-"""
-CHANGED_BEHIND_ITS_BACK = "SELECT item_id FROM memory_item WHERE NOT indexed AND private AND fields <> '[]' LIMIT 1"
+ANY_STALE = "SELECT item_id FROM memory_item WHERE NOT indexed AND private AND fields <> '[]' LIMIT 1"
 
 
 def search(developer_id: UUID, request: ItemSearch, how: items.Indexing, metric: str = "cosine") -> list[StoredItem]:
@@ -34,46 +31,42 @@ def search(developer_id: UUID, request: ItemSearch, how: items.Indexing, metric:
             skipped, without = max(request.offset - len(ranked), 0), [row[0] for row, _ in ranked]
             rows += [(row, None) for row in items.select(developer_id, request, short, skipped, without)]
     if request.refresh_ttl:
-        items.refresh([row for row, _ in rows])
+        items.renew([row for row, _ in rows])
     return [items.stored(row, score) for row, score in rows]
 
 
 def _ranked(developer_id: UUID, request: ItemSearch, private: PrivateIndex | None, metric: str) -> list[Any]:
-    prefix = Prefix(developer_id, tuple(request.namespace_prefix))
+    prefix = NamespacePrefix(developer_id, tuple(request.namespace_prefix))
+    filtered = {"item": _under(prefix).matching(request.filter)} if request.filter else None
+    scope = SearchScope(developer_id, frozenset(["item"]), prefix, filtered)
     ranking = Ranking.model_construct(
         query=request.query or "", mode="hybrid" if request.hybrid else "vector", limit=request.offset + request.limit
     )
-    narrowed = {"item": _within(prefix).matching(request.filter)} if request.filter else None
-    variant = engine.Variant(metric=metric)
-    if private:
-        found = _rank_privately(private, prefix, ranking, narrowed, variant)
-    else:
-        found, _ = retrieval.rank(developer_id, ranking, KINDS, prefix, narrowed, variant=variant)
-    rows = {row[0]: row[1:] for row in sql.rows(BY_PASSAGE, [[passage.passage_id for passage in found]], hot=True)}
+    options = RankOptions(metric=metric, with_relevance=False)
+    if private and sql.rows(ANY_STALE, prepare=True):
+        private.index_missing(developer_id, _under(prefix).filter(indexed=False, private=True))
+    results = _search_private(private, scope, ranking, options) if private else pipeline.search(scope, ranking, options)
     return [
-        (rows[passage.passage_id], passage.score if request.hybrid or passage.similarity is not None else None)
-        for passage in found
-        if passage.passage_id in rows
+        (
+            (result.pk, *result.fields.values()),
+            result.score if request.hybrid or result.similarity is not None else None,
+        )
+        for result in results
     ]
 
 
-def _rank_privately(
-    private: PrivateIndex, prefix: Prefix, ranking: Ranking, narrowed: Any, variant: engine.Variant
-) -> list[engine.Ranked]:
+def _search_private(
+    private: PrivateIndex, scope: SearchScope, ranking: Ranking, options: RankOptions
+) -> list[SearchResult]:
     vector = private.query(ranking.query)
-    if sql.rows(CHANGED_BEHIND_ITS_BACK, hot=True):
-        private.catch_up(prefix.developer_id, _within(prefix).filter(indexed=False, private=True))
     for fresh in (False, True):
-        index = private.row(prefix.developer_id, fresh=fresh)
-        if index.width:
-            corpus = retrieval.Slice(connections.alias(), index.pk, KINDS, prefix)
-            found = engine.rank(
-                retrieval.source_of(index, corpus, narrowed=narrowed), ranking, checked(vector, index.width), variant
-            )
-            if found is not None:
-                return found
+        index = private.row(scope.developer_id, fresh=fresh)
+        if index.width and (
+            ranked := pipeline.rank_in_index(index, scope, ranking, validate_vector(vector, index.width), options)
+        ):
+            return pipeline.page(ranked, ranking, options)
     return []
 
 
-def _within(prefix: Prefix) -> Any:
+def _under(prefix: NamespacePrefix) -> Any:
     return Item.objects.filter(prefix.visible()).unexpired()

@@ -7,22 +7,23 @@ from typing import Any
 from uuid import UUID
 
 from memory import namespaces
-from memory.db import connections, sql
+from memory.db import changes, connections, filters, sql, test_cases
 from memory.db.fields import uuid7
-from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemSearch
+from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemSearch, NamespaceQuery
+from memory.integration import principal
+from memory.kinds import ITEM
 from memory.models import Item, User
-from memory.search import filters
-from memory.services import expiry, indexing, owners
-from memory.services.private_index import PrivateIndex
-from memory.services.transactions import retrying, write
-from memory.services.values import aware
+from memory.models.validity import UNEXPIRED_SQL
+from memory.services import confinement, expiry, owners
+from memory.services.common.transactions import retrying, write
+from memory.services.common.values import aware
+from memory.services.indexing import passages
+from memory.services.indexing.private import PrivateIndex
 from memory.types import StoredItem
 
-Condition = tuple[str, Sequence[str]]  # "prefix" or "suffix", and labels, where * stands for any one
-
 MAX_DEPTH = 1000
-COLUMNS = "item_id, ttl IS NOT NULL, namespace, key, value, created_at, updated_at"
-LIVE = "developer_id = %s AND (expires_at IS NULL OR expires_at > statement_timestamp())"
+COLUMNS = ", ".join(["item_id", *ITEM.result_fields])
+LIVE = f"developer_id = %s AND {UNEXPIRED_SQL}"
 GET_ONE = f"SELECT 0, {COLUMNS} FROM memory_item WHERE {LIVE} AND namespace = %s::text[] AND key = %s"
 GET_MANY = f"""
     SELECT n, found.* FROM jsonb_to_recordset(%s) wanted (n int, labels text[], name text),
@@ -60,11 +61,11 @@ class Indexing:
 
 def get_many(developer_id: UUID, wanted: Sequence[ItemGet]) -> list[StoredItem | None]:
     if len(wanted) == 1:
-        rows = sql.rows(GET_ONE, [developer_id, wanted[0].namespace, wanted[0].key], hot=True)
+        rows = sql.rows(GET_ONE, [developer_id, wanted[0].namespace, wanted[0].key], prepare=True)
     else:
         keys = [{"n": n, "labels": get.namespace, "name": get.key} for n, get in enumerate(wanted)]
-        rows = sql.rows(GET_MANY, [sql.json(keys), developer_id], hot=True) if keys else []
-    refresh([row[1:] for row in rows if wanted[row[0]].refresh_ttl])
+        rows = sql.rows(GET_MANY, [sql.json(keys), developer_id], prepare=True) if keys else []
+    renew([row[1:] for row in rows if wanted[row[0]].refresh_ttl])
     found = {row[0]: stored(row[1:]) for row in rows}
     return [found.get(n) for n in range(len(wanted))]
 
@@ -74,16 +75,19 @@ def stored(row: Sequence[Any], score: float | None = None) -> StoredItem:
     return StoredItem(tuple(namespace), key, value, aware(created_at), aware(updated_at), score)
 
 
-def refresh(rows: Sequence[Sequence[Any]]) -> None:
-    expiry.refresh(Item, (id for id, has_ttl, *_ in rows if has_ttl))
+def renew(rows: Sequence[Sequence[Any]]) -> None:
+    expiry.renew(Item, (id for id, ttl, *_ in rows if ttl))
 
 
-def write_many(developer_id: UUID, changes: Sequence[ItemPut | ItemKey], how: Indexing) -> None:
+def write_many(developer_id: UUID, requests: Sequence[ItemPut | ItemKey], how: Indexing) -> None:
     """Puts, and deletes where only a key is given. Of several changes to one key, the last counts."""
-    rows = {(tuple(change.namespace), change.key): _row(change, how) for change in changes}
+    rows = {(tuple(change.namespace), change.key): _row(change, how) for change in requests}
     if not rows:
         return
-    if not any(row["fields"] or row["user"] for row in rows.values()) and connections.connection().get_autocommit():
+    is_plain = not any(row["fields"] or row["user"] for row in rows.values())
+    if is_plain and connections.connection().get_autocommit() and not changes.has_listeners():
+        confinement.require_writable()
+        test_cases.refuse_write_beside_one()
         retrying(lambda: _write_rows(developer_id, rows, how))  # one statement needs no transaction around it
         return
     # First, so that a failure of the caller's embedder stores nothing.
@@ -99,15 +103,17 @@ def _row(change: ItemPut | ItemKey, how: Indexing) -> dict[str, Any]:
     row = {"id": uuid7(), "namespace": change.namespace, "key": change.key, "value": None, "fields": [], "user": None}
     if isinstance(change, ItemPut):
         fields = how.fields if change.index is None or how.fields is None else change.index
-        row |= {"value": change.value, "fields": fields or [], "minutes": change.ttl}
+        row |= {**Item.screened({"value": change.value}), "fields": fields or [], "minutes": change.ttl}
         row["user"] = namespaces.user_in(change.namespace)
+        if row["user"] == principal.current().user:  # the principal's id links to an account
+            row["user"] = principal.current().user
     return row
 
 
 def _write_rows(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: Indexing) -> list[tuple[Any, ...]]:
     statement = DELETE_AND_PUT if any(row["value"] is None for row in rows.values()) else PUT
     params = {"rows": sql.json(list(rows.values())), "developer": developer_id, "private": bool(how.private)}
-    return sql.rows(statement, params, hot=True)
+    return sql.rows(statement, params, prepare=True)
 
 
 @write
@@ -124,8 +130,8 @@ def _write_and_index(developer_id: UUID, rows: dict[Any, dict[str, Any]], how: I
     if how.private:
         how.private.save(developer_id, new, replaced, vectors)
     else:
-        indexing.index_new(developer_id, new)
-        indexing.refresh(developer_id, Item, [item.pk for item in replaced])
+        passages.index_new(developer_id, new)
+        passages.index_missing(developer_id, Item, [item.pk for item in replaced])
 
 
 def select(developer_id: UUID, request: ItemSearch, limit: int, offset: int, without: Sequence[UUID] = ()) -> list[Any]:
@@ -141,9 +147,8 @@ def select(developer_id: UUID, request: ItemSearch, limit: int, offset: int, wit
     )
 
 
-def list_namespaces(
-    developer_id: UUID, conditions: Sequence[Condition], max_depth: int | None, limit: int, offset: int
-) -> list[tuple[str, ...]]:
+def list_namespaces(developer_id: UUID, query: NamespaceQuery) -> list[tuple[str, ...]]:
+    conditions, max_depth, limit, offset = query
     clauses, params = [LIVE], [MAX_DEPTH if max_depth is None else max_depth, developer_id]
     for side, labels in conditions:
         clauses.append(f"cardinality(namespace) >= {len(labels)}")
@@ -161,6 +166,21 @@ def list_namespaces(
         f"SELECT DISTINCT namespace[:%s] FROM memory_item WHERE {' AND '.join(clauses)} ORDER BY 1 LIMIT %s OFFSET %s"
     )
     return [tuple(namespace) for (namespace,) in sql.rows(statement, [*params, limit, offset])]
+
+
+def branches(developer_id: UUID, prefix: list[str], limit: int) -> list[str]:
+    """The labels that follow a prefix. Each takes one jump through the index, however many items lie under it."""
+    within, bounds = _under(prefix)
+    first = f"""SELECT namespace[{len(prefix) + 1}] FROM memory_item
+                WHERE {LIVE} AND {within} AND namespace {{}} ORDER BY namespace LIMIT 1"""
+    statement = f"""
+        WITH RECURSIVE found (label) AS (
+            ({first.format("> %s::text[]")})
+            UNION ALL
+            SELECT ({first.format(">= %s::text[] || (label || chr(1))")}) FROM found WHERE label IS NOT NULL
+        ) SELECT label FROM found WHERE label IS NOT NULL LIMIT %s
+    """
+    return [label for (label,) in sql.rows(statement, [*[developer_id, *bounds, prefix] * 2, limit])]
 
 
 def _under(prefix: list[str]) -> tuple[str, list[Any]]:

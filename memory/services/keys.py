@@ -8,27 +8,44 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from memory.db import sql
-from memory.inputs.directory import KeyFields
+from memory.conf import settings
+from memory.db import connections, sql, test_cases
+from memory.errors import Forbidden, NotFound
+from memory.infos import KeyInfo, NewKey
+from memory.inputs.directory import KeyFields, KeyQuery
 from memory.models import ApiKey, Developer, User
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.services import lookup, owners, values
-from memory.services.transactions import write
+from memory.models.validity import UNEXPIRED_SQL
+from memory.services import owners
+from memory.services.common import lookup, values
+from memory.services.common.resources import Resource
 
 DEFAULT_NAME = "default"
+SECRET_START = "mem_"
 PREFIX_CHARS = 10
-AUTHENTICATE = """
-    SELECT {columns} FROM memory_apikey k WHERE digest = %s AND revoked_at IS NULL
-    AND (expires_at IS NULL OR expires_at > statement_timestamp())
+AUTHENTICATE = f"""
+    SELECT {{columns}} FROM memory_apikey k WHERE digest = %s AND revoked_at IS NULL
+    AND {UNEXPIRED_SQL}
     AND (SELECT active FROM memory_developer WHERE developer_id = k.developer_id)
 """
 
 
-def developer_id(name: Any = None) -> UUID:
+def developer_id(name: Any = None, *, create: bool = True) -> UUID:
     """Creates the developer on first use."""
     if name is None or name == DEFAULT_NAME:
         return DEFAULT_DEVELOPER
-    return Developer.objects.get_or_create(name=lookup.checked(name, "developer"))[0].pk
+    return developer(name, create=create).pk
+
+
+def developer(name: Any, *, create: bool = True) -> Developer:
+    if name is None or name == DEFAULT_NAME:
+        return Developer.objects.get(pk=DEFAULT_DEVELOPER)
+    if found := Developer.objects.filter(name=(name := lookup.validate_id(name, "developer"))).first():
+        return found
+    if not create:
+        raise NotFound(f"there is no developer {name!r}")
+    test_cases.refuse_write_beside_one()
+    return Developer.objects.get_or_create(name=name)[0]
 
 
 def ensure_default_developer() -> None:
@@ -39,29 +56,77 @@ def ensure_default_developer() -> None:
 
 def issue(key: ApiKey) -> str:
     """Saves the key and returns its secret, which is not stored."""
-    secret = f"mem_{secrets.token_urlsafe(32)}"
+    secret = f"{SECRET_START}{secrets.token_urlsafe(32)}"
     key.prefix, key.digest = secret[:PREFIX_CHARS], ApiKey.digest_of(secret)
     key.save(using=ApiKey.objects.all().db)
     return secret
 
 
-@write
-def create(developer_id: UUID, fields: KeyFields) -> str:
-    user_id = owners.ids_by_name(User, developer_id, [fields.user]).get(fields.user)
-    expires_at = datetime.now(UTC) + timedelta(days=fields.days) if fields.days else None
-    return issue(
-        ApiKey(developer_id=developer_id, user_id=user_id, expires_at=expires_at, **fields.given("user", "days"))
-    )
-
-
-def revoke(keys: QuerySet[ApiKey]) -> int:
-    return keys.filter(revoked_at=None).update(revoked_at=Now())
+def revoke(keys: QuerySet[ApiKey]) -> list[UUID]:
+    """With the keys that they made, which may not outlive them. Gives those that were live."""
+    revoked: list[UUID] = []
+    ids = list(keys.values_list("pk", flat=True))
+    with connections.atomic():
+        while ids:
+            live = ApiKey.objects.filter(pk__in=ids, revoked_at=None).select_for_update(no_key=True).order_by("pk")
+            revoked += (found := list(live.values_list("pk", flat=True)))
+            ApiKey.objects.filter(pk__in=found).update(revoked_at=Now())
+            ids = list(ApiKey.objects.filter(made_by__in=ids).values_list("pk", flat=True))
+    return revoked
 
 
 def authenticate(secret: str) -> ApiKey | None:
-    for key in sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)], hot=True):
+    for key in sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)], prepare=True):
         # To the minute, so that reading does not become writing.
         if key.last_used_at is None or values.aware(key.last_used_at) < datetime.now(UTC) - timedelta(minutes=1):
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=Now())
         return key
     return None
+
+
+class KeyResource(Resource):
+    """The keys that `maker` may manage, or all of the developer's."""
+
+    model, fields, info, query = ApiKey, KeyFields, KeyInfo, KeyQuery
+    maker: ApiKey | None = None
+
+    def rows(self) -> QuerySet[ApiKey]:
+        return super().rows().filter(**{"user": self.maker.user_id} if self.maker and self.maker.user_id else {})
+
+    def shown(self, rows: QuerySet[ApiKey]) -> QuerySet[ApiKey]:
+        return rows.select_related("user")
+
+    def narrowed(self, query: KeyQuery) -> QuerySet[ApiKey]:
+        return super().narrowed(query).filter(**{"user__external_id": query.user} if query.user else {})
+
+    def value(self, row: ApiKey) -> KeyInfo:
+        return values.value(KeyInfo, row, user=row.user_name)
+
+    def create(self, fields: Any) -> NewKey:
+        def run() -> NewKey:
+            key = self.new(made_by=self.maker, **fields.given("user", "ttl"))
+            key.user_id = owners.ids_by_name(User, self.developer_id, [fields.user]).get(fields.user)
+            key.expires_at = fields.ttl and datetime.now(UTC) + fields.ttl
+            if self.maker:
+                self._keep_within(self.maker, key)
+            secret = issue(key)
+            return values.value(NewKey, key, user=key.user_name, secret=secret)
+
+        return self.writing(run)
+
+    def revoke(self, id: Any) -> KeyInfo:
+        self.writing(lambda: revoke(self.rows().filter(pk=self.find(id).pk)))
+        return self.get(id)
+
+    def _keep_within(self, maker: ApiKey, key: ApiKey) -> None:
+        # Locked, so that a revocation either comes first or takes the new key too.
+        if not self.rows().filter(pk=maker.pk, revoked_at=None).select_for_update(no_key=True).exists():
+            raise Forbidden("this key has been revoked")
+        for name, field, most in (
+            ("expires_at", "ttl", values.aware(maker.expires_at)),
+            ("rate_limit", "rate_limit", maker.rate_limit or settings().RATE_LIMIT),
+        ):
+            if getattr(key, name) is None:
+                setattr(key, name, getattr(maker, name))
+            elif most and getattr(key, name) > most:
+                raise Forbidden("is more than this key itself has", field=field)

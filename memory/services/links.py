@@ -7,9 +7,11 @@ from django.db.models import Q, QuerySet
 
 from memory.errors import InvalidInput
 from memory.inputs.records import LinkTo, Walk
+from memory.integration import principal
 from memory.models import Link, Memory
-from memory.services import lookup, records, values
-from memory.services.transactions import write
+from memory.services import records
+from memory.services.common import lookup, values
+from memory.services.common.transactions import write
 from memory.types import Related
 
 
@@ -34,7 +36,10 @@ def unlink(developer_id: UUID, id: object, to: LinkTo) -> None:
 def related(developer_id: UUID, id: object, request: Walk) -> list[Related]:
     start = _memory(developer_id, id)
     # Or an agent's memory would be a bridge from one user to another.
-    within = Memory.objects.filter(Q(user__isnull=True) | Q(user_id=start.user_id)).unexpired().current()
+    knowledge, caller = Q(user__isnull=True), principal.current()
+    if not caller.may_read(None):
+        knowledge &= Q(agent__external_id__in=list(caller.agents))
+    within = Memory.objects.filter(knowledge | Q(user_id=start.user_id)).unexpired().current()
     return walk({start.pk: start.public_id}, within, request)
 
 
@@ -50,7 +55,9 @@ def walk(frontier: dict[UUID, str], within: QuerySet[Memory], request: Walk) -> 
             for near, far, outgoing in ((source, target, True), (target, source, False)):
                 if near in frontier and far not in seen:
                     steps.setdefault(far, {"origin": frontier[near], "relation": relation, "outgoing": outgoing})
-        reached = list(values.named(within.filter(pk__in=list(steps))).order_by("pk")[: request.limit - len(found)])
+        reached = list(
+            values.with_owner_names(within.filter(pk__in=list(steps))).order_by("pk")[: request.limit - len(found)]
+        )
         found += [Related(memory=values.record(row), depth=depth, **steps[row.pk]) for row in reached]
         seen |= set(steps)
         frontier = {row.pk: row.public_id for row in reached}

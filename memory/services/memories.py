@@ -9,11 +9,13 @@ from memory.db.fields import uuid7
 from memory.errors import Conflict, InvalidInput, NotFound
 from memory.inputs.records import NewMemory
 from memory.models import Memory
-from memory.services import indexing, owners, succession, values
+from memory.services import owners, supersession
+from memory.services.common import lookup, values
+from memory.services.common.transactions import write
 from memory.services.expiry import expiry_fields
+from memory.services.indexing import passages
 from memory.services.owners import OwnerIds
-from memory.services.succession import Chain
-from memory.services.transactions import write
+from memory.services.supersession import Chain
 from memory.types import MemoryRecord
 
 # A repeat returns the row that is there, and may lengthen its life but never shortens it.
@@ -24,15 +26,17 @@ INSERT = """
                                                   category, metadata, occurred_at)::text) AS identity
         FROM jsonb_to_recordset(%(rows)s) new (
             n int, memory_id uuid, id text, user_id uuid, agent_id uuid, session_id uuid, key text, content text,
-            memory_type text, category text, metadata jsonb, occurred_at timestamptz, language text, ttl float8)
+            memory_type text, category text, metadata jsonb, occurred_at timestamptz, has_time boolean,
+            language text, ttl float8)
     ), saved AS (
         INSERT INTO memory_memory AS old (
             memory_id, public_id, developer_id, user_id, agent_id, session_id, key, content, memory_type,
-            category, metadata, occurred_at, language, ttl, indexed)
+            category, metadata, occurred_at, has_time, language, ttl, indexed)
         SELECT DISTINCT ON (identity)
             first_value(memory_id) OVER (PARTITION BY identity ORDER BY n), coalesce(id, ''), %(developer)s,
             user_id, agent_id, session_id, key, content, memory_type, category, metadata,
-            coalesce(occurred_at, statement_timestamp()), coalesce(language, ''), make_interval(secs => ttl), true
+            coalesce(occurred_at, statement_timestamp()), coalesce(has_time, false), coalesce(language, ''),
+            make_interval(secs => ttl), true
         FROM new ORDER BY identity, ttl DESC NULLS FIRST, n
         ON CONFLICT (fingerprint, developer_id) DO UPDATE SET
             ttl = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
@@ -53,7 +57,7 @@ def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) 
     items = _with_inherited_keys(developer_id, items)
     resolved = owners.resolve(developer_id, map(owners.names, items))
     pairs = [(item, resolved[owners.names(item)]) for item in items]
-    succession.lock(Chain.of(item.key, *ids) for item, ids in pairs if item.key)
+    supersession.lock(Chain.of(item.key, *ids) for item, ids in pairs if item.key)
     taken = _taken_ids(developer_id, items)
     saved: dict[int, Memory] = {}
     new: list[Memory] = []
@@ -66,18 +70,47 @@ def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) 
                 saved[n] = _replace(taken[item.id], item, ids, wait)
             if item.id:
                 taken[item.id] = saved[n]
+            changed = [saved[n].occurred_at]
             if item.supersedes:
                 # A row that was there already has an old time, but it is being said now.
                 said_at = None if item.occurred_at or saved[n] in new else sql.rows(NOW)[0][0]
-                succession.supersede(_superseded(developer_id, item.supersedes, ids), saved[n], said_at)
+                old = _superseded(developer_id, item.supersedes, ids)
+                supersession.supersede(old, saved[n], said_at)
+                changed.append(old.occurred_at)
             if item.key:
-                succession.put_in_order(Chain.of(item.key, *ids))
-        indexing.index_new(developer_id, new, wait)
+                supersession.put_in_order(Chain.of(item.key, *ids), changed if n in fresh else ())
+        passages.index_new(developer_id, new, wait)
         new.clear()
     if any(item.key or item.supersedes or item.id for item in items):
         latest = Memory.objects.in_bulk([memory.pk for memory in saved.values()])
         saved = {n: latest[memory.pk] for n, memory in saved.items()}
-    return [values.record(values.with_names(saved[n], owners.names(item))) for n, item in enumerate(items)]
+    return [values.record(values.set_owner_names(saved[n], owners.names(item))) for n, item in enumerate(items)]
+
+
+@write
+def make_current(developer_id: UUID, pk: UUID) -> UUID:
+    """Gives the memory that holds afterwards: this one if nothing stands in its place, or else a copy dated now."""
+    rows = Memory.objects.for_developer(developer_id).unexpired()
+    supersession.lock(chains := supersession.chains(rows.filter(pk=pk)))
+    memory = last = lookup.one(
+        values.with_owner_names(rows.filter(pk=pk)).select_for_update(no_key=True, of=["self"]), pk
+    )
+    if not supersession.has_ended(memory):
+        return pk
+    while supersession.has_ended(last) and (following := rows.filter(pk=last.superseded_by_id).first()):
+        last = following
+    has_later_ones = any(
+        chain.memories().unexpired().filter(occurred_at__gt=memory.occurred_at).exists() for chain in chains
+    )
+    if last == memory and not has_later_ones:
+        rows.filter(pk=pk).change(superseded_at=None, superseded_by_id=None)
+        return pk
+    fields = ("content", "memory_type", "category", "metadata", "key", "user", "agent", "session")
+    copy = {name: getattr(values.record(memory), name) for name in fields}
+    copy |= {"language": memory.language or None, "ttl": memory.ttl}
+    copy["supersedes"] = None if supersession.has_ended(last) else last.public_id
+    [record] = remember(developer_id, [NewMemory.model_construct(**copy)])
+    return rows.get(public_id=record.id).pk
 
 
 def _with_inherited_keys(developer_id: UUID, items: Sequence[NewMemory]) -> Sequence[NewMemory]:
@@ -85,7 +118,9 @@ def _with_inherited_keys(developer_id: UUID, items: Sequence[NewMemory]) -> Sequ
     corrected = [item.supersedes for item in items if item.supersedes and not item.key]
     if not corrected:
         return items
-    keys = dict(Memory.objects.of(developer_id).filter(public_id__in=corrected).values_list("public_id", "key"))
+    keys = dict(
+        Memory.objects.for_developer(developer_id).filter(public_id__in=corrected).values_list("public_id", "key")
+    )
     keyed = []
     for item in items:
         keyed.append(item.model_copy(update={"key": item.key or keys.get(item.supersedes)}))
@@ -115,7 +150,16 @@ def _insert(developer_id: UUID, pairs: dict[int, tuple[NewMemory, OwnerIds]], ne
     rows = []
     for n, (item, ids) in pairs.items():
         ttl = item.lifetime("memory")
-        rows.append({**vars(item), **ids._asdict(), "n": n, "memory_id": uuid7(), "ttl": ttl and ttl.total_seconds()})
+        rows.append(
+            {
+                **Memory.screened(vars(item)),
+                **item.event_time(),
+                **ids._asdict(),
+                "n": n,
+                "memory_id": uuid7(),
+                "ttl": ttl and ttl.total_seconds(),
+            }
+        )
     saved = sql.instances(Memory, INSERT, "saved", {"rows": sql.json(rows), "developer": developer_id})
     new += [memory for memory, row in zip(saved, rows, strict=True) if memory.pk == row["memory_id"]]
     return dict(zip(pairs, saved, strict=True))
@@ -125,7 +169,7 @@ def _taken_ids(developer_id: UUID, items: Sequence[NewMemory]) -> dict[str | Non
     chosen = [item.id for item in items if item.id]
     if not chosen:
         return {}
-    existing = Memory.objects.of(developer_id).filter(public_id__in=chosen)
+    existing = Memory.objects.for_developer(developer_id).filter(public_id__in=chosen)
     existing.expired().delete()
     return {memory.public_id: memory for memory in existing.order_by("pk").select_for_update(no_key=True)}
 
@@ -133,12 +177,12 @@ def _taken_ids(developer_id: UUID, items: Sequence[NewMemory]) -> dict[str | Non
 def _replace(memory: Memory, item: NewMemory, ids: OwnerIds, wait: bool) -> Memory:
     if not _is_owned_by(memory, ids):
         raise Conflict("belongs to a memory of another owner", field="id")
-    if memory.superseded_at and item.content != memory.content and not item.occurred_at:
+    if supersession.has_ended(memory) and item.content != memory.content and not item.occurred_at:
         raise Conflict("that memory has been superseded, so no search would find the new text", field="id")
     changes = {name: getattr(item, name) for name in REPLACED} | {"session_id": ids.session_id}
-    changes |= {"language": item.language or "", "occurred_at": item.occurred_at or memory.occurred_at}
+    changes |= {"language": item.language or "", **item.event_time()}
     Memory.objects.filter(pk=memory.pk).change(**changes, **expiry_fields(item.lifetime("memory")))
-    indexing.refresh(memory.developer_id, Memory, [memory.pk], wait)
+    passages.index_missing(memory.developer_id, Memory, [memory.pk], wait)
     memory.refresh_from_db()
     return memory
 
@@ -148,7 +192,13 @@ def _is_owned_by(memory: Memory, ids: OwnerIds) -> bool:
 
 
 def _superseded(developer_id: UUID, id: str, ids: OwnerIds) -> Memory:
-    old = Memory.objects.of(developer_id).unexpired().filter(public_id=id).select_for_update(no_key=True).first()
+    old = (
+        Memory.objects.for_developer(developer_id)
+        .unexpired()
+        .filter(public_id=id)
+        .select_for_update(no_key=True)
+        .first()
+    )
     if old is None:
         raise NotFound(f"there is no memory {id!r}", field="supersedes")
     if not _is_owned_by(old, ids):

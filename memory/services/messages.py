@@ -3,16 +3,19 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models.functions import Now
-
+from memory.db import sql
 from memory.errors import Conflict, InvalidInput
-from memory.inputs.records import NewMessage, NewMessages
-from memory.models import Entry, Session
-from memory.services import indexing, jobs, owners, values
-from memory.services.transactions import write
+from memory.inputs.messages import NewMessage, NewMessages
+from memory.models import Entry
+from memory.services import owners
+from memory.services.background import jobs
+from memory.services.common import values
+from memory.services.common.transactions import write
+from memory.services.indexing import passages
 from memory.types import MessageRecord
 
 DEFAULT_SESSION = "default"
+TOUCH = "UPDATE memory_session SET updated_at = statement_timestamp() WHERE session_id = %s"
 
 
 @write
@@ -24,19 +27,19 @@ def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True
     names = (batch.user, batch.agent, batch.session or DEFAULT_SESSION)
     ids = owners.resolve_one(developer_id, names)
     # Also locks the session, so that a batch stays together and external ids are checked one writer at a time.
-    Session.objects.filter(pk__in=[ids.session_id]).update(updated_at=Now())
+    sql.rows(TOUCH, [ids.session_id], prepare=True)
     known = _known(ids, [message.external_id for message in batch.messages if message.external_id])
     entries, new = [], []
     for message in batch.messages:
         entry = known.get(message.external_id)
         if entry is None:
             entry = Entry(developer_id=developer_id, **ids._asdict(), **_fields(message, batch), indexed=True)
-            new.append(values.with_names(entry, names))
+            new.append(values.set_owner_names(entry, names))
             if message.external_id:
                 known[message.external_id] = entry
         entries.append(entry)
     Entry.objects.insert(new)
-    indexing.index_new(developer_id, new, batch.wait)
+    passages.index_new(developer_id, new, batch.wait)
     if extract:
         jobs.enqueue(new)
     return [values.record(entry) for entry in entries]
@@ -45,9 +48,9 @@ def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True
 def _known(ids: owners.OwnerIds, external_ids: list[str]) -> dict[str | None, Entry]:
     if not external_ids:
         return {}
-    existing = Entry.objects.filter(session_id__in=[ids.session_id], external_id__in=external_ids)
+    existing = Entry.objects.filter(session=ids.session_id, external_id__in=external_ids)
     existing.expired().delete()
-    known = {entry.external_id: entry for entry in values.named(existing)}
+    known = {entry.external_id: entry for entry in values.with_owner_names(existing)}
     if any(entry.user_id != ids.user_id for entry in known.values()):
         raise Conflict("another participant's message has that id", field="external_id")
     return known
@@ -56,4 +59,4 @@ def _known(ids: owners.OwnerIds, external_ids: list[str]) -> dict[str | None, En
 def _fields(message: NewMessage, batch: NewMessages) -> dict[str, Any]:
     given = {name: value for name, value in vars(message).items() if value is not None}
     inherits = "ttl" in batch.model_fields_set and "ttl" not in message.model_fields_set
-    return given | {"ttl": batch.ttl if inherits else message.lifetime("message")}
+    return given | message.event_time() | {"ttl": batch.ttl if inherits else message.lifetime("message")}

@@ -4,10 +4,15 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from memory.db import sql
-from memory.errors import NotFound
+from django.contrib.auth import get_user_model
+from django.db import router
+
+from memory.db import connections, sql
+from memory.errors import InvalidInput, NotFound
 from memory.inputs.base import Owners
-from memory.models import Agent, Participant, Session, User
+from memory.integration.accounts import AccountId
+from memory.models import AccountLink, Agent, Participant, Session, User
+from memory.models.visibility import Visibility
 
 Names = tuple[str | None, str | None, str | None]
 
@@ -24,6 +29,8 @@ SESSION = """
     ) FOR KEY SHARE
 """
 
+LINKED = "SELECT user_id, account_id FROM memory_accountlink WHERE user_id = ANY(%s) AND deleting_since IS NULL"
+
 
 class OwnerIds(NamedTuple):
     user_id: UUID | None
@@ -36,8 +43,9 @@ def names(owners: Owners) -> Names:
 
 
 def resolve(developer_id: UUID, named: Iterable[Names]) -> dict[Names, OwnerIds]:
+    named = list(named)
     distinct = sorted(set(named), key=lambda names: [name or "" for name in names])
-    users = ids_by_name(User, developer_id, (user for user, _, _ in distinct))
+    users = ids_by_name(User, developer_id, (user for user, _, _ in named))
     agents = ids_by_name(Agent, developer_id, (agent for _, agent, _ in distinct))
     resolved = {}
     for user, agent, session in distinct:
@@ -58,18 +66,38 @@ def resolve_one(developer_id: UUID, named: Names) -> OwnerIds:
 
 def ids_by_name(model: Any, developer_id: UUID, wanted: Iterable[str | None]) -> dict[str | None, UUID]:
     found: dict[str | None, UUID] = {}
+    wanted = list(wanted)
     missing = sorted({name for name in wanted if name})
     while missing:
-        found |= dict(sql.rows(BY_NAME.format(table=model._meta.model_name), [missing, developer_id], hot=True))
+        found |= dict(sql.rows(BY_NAME.format(table=model._meta.model_name), [missing, developer_id], prepare=True))
         missing = [name for name in missing if name not in found]
         new = [model(developer_id=developer_id, external_id=name) for name in missing]
         model.objects.bulk_create(new, ignore_conflicts=True)
+    if model is User and (accounts := {found[name]: name for name in wanted if isinstance(name, AccountId)}):
+        _link(developer_id, accounts)
     return found
+
+
+def _link(developer_id: UUID, accounts: dict[UUID, AccountId]) -> None:
+    """A request that began before its account was deleted must not bring the person back."""
+    linked = set(sql.rows(LINKED, [list(accounts)], prepare=True))
+    for user_id, account_id in accounts.items() - linked:
+        using = router.db_for_write(get_user_model())
+        account = get_user_model()._base_manager.using(using).filter(pk=account_id)
+        if not (account.select_for_update(no_key=True) if using == connections.alias() else account).exists():
+            raise InvalidInput("is an account that has been deleted", field="user")
+        link = AccountLink(developer_id=developer_id, user_id=user_id, account_id=account_id)
+        AccountLink.objects.bulk_create([link], ignore_conflicts=True)
+
+
+def find_session(developer_id: UUID, user: str | None, name: str) -> UUID | None:
+    named = Visibility(developer_id, user, session=name).session_id()
+    return Session.objects.filter(pk=named).values_list("pk", flat=True).first()
 
 
 def _session(developer_id: UUID, user_id: UUID | None, name: str) -> UUID:
     statement = SESSION.format(own="user_id = %(user)s" if user_id else "user_id IS NULL")
-    while not (found := sql.rows(statement, {"name": name, "developer": developer_id, "user": user_id})):
+    while not (found := sql.rows(statement, {"name": name, "developer": developer_id, "user": user_id}, prepare=True)):
         if user_id is None:
             # Or a forgotten `user=` would put everybody's "default" into one session.
             raise NotFound(

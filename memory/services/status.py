@@ -1,18 +1,24 @@
 """The state of a store, for `memoryctl status`, the admin and the checks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Count, Min, QuerySet, Sum
+from django.utils.timesince import timesince
 
 from memory.conf import settings
-from memory.db import sql
-from memory.db.hnsw import MAX_DIMENSIONS
-from memory.models import SearchIndex, Sweep, Tally
-from memory.services import embedding, indexing
-from memory.services.values import aware
+from memory.db import extension, grants, sql
+from memory.db.hnsw import MAX_DIMENSIONS, SOUND_SINCE
+from memory.kinds import KINDS
+from memory.models import Counter, Job, SearchIndex, Sweep, Tally
+from memory.services.common.values import aware
+from memory.services.indexing import embedding, stale
+
+LONG_QUEUE = 20
+LONG_WAIT = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,39 @@ def advice(index: SearchIndex) -> list[str]:
     return notes
 
 
+def hnsw_warning(indexes: Iterable[SearchIndex]) -> list[str]:
+    if not any(index.has_hnsw for index in indexes) or extension.version() >= SOUND_SINCE:
+        return []
+    return [
+        "HNSW is in use on a pgvector before 0.8.3, where a vacuum can corrupt it. Install a later one on the server, "
+        'and run "ALTER EXTENSION vector UPDATE;".'
+    ]
+
+
+def troubles(developers: list[UUID] | None = None) -> list[str]:
+    """What is going wrong, in an operator's words. Those limited to some developers hear only of theirs."""
+    found = []
+    for kind in KINDS.values():
+        rows = _of(stale.set_aside(kind.model), developers).order_by("pk").values_list("pk", "index_error")
+        if first := rows.first():
+            found.append(
+                f"{rows.count():,} of the {kind.model._meta.verbose_name_plural} cannot be indexed, so no search finds "
+                f"them. The first is {first[0]} ({first[1]}). Correct or delete it."
+            )
+    queued = _of(Job.objects.filter(state=Job.State.QUEUED), developers).aggregate(
+        n=Count("pk"), since=Min("created_at")
+    )
+    if queued["n"] and (queued["n"] >= LONG_QUEUE or aware(queued["since"]) < datetime.now(UTC) - LONG_WAIT):
+        found.append(f"{queued['n']:,} extraction jobs are waiting, the oldest for {timesince(queued['since'])}.")
+    if developers is None:
+        found += [trouble.value for trouble in Counter.troubles()]
+        found += hnsw_warning(indexes())
+        found += [" ".join(granted)] if (granted := grants.problem()) else []
+    return found
+
+
 def counts() -> dict[str, int]:
-    return {model.kind: model.objects.unexpired().count() for model in indexing.MODELS}
+    return {name: kind.model.objects.unexpired().count() for name, kind in KINDS.items()}
 
 
 def _of(rows: QuerySet[Any], developers: list[UUID] | None) -> QuerySet[Any]:

@@ -18,7 +18,7 @@ COUNT = """
 """
 
 
-def wait(what: tuple[object, ...], limit: int, window: timedelta) -> int:
+def count_and_delay(what: tuple[object, ...], limit: int, window: timedelta) -> int:
     """Count one more. Gives the seconds to wait if that is over the limit, else 0."""
     [(count, left)] = sql.rows(COUNT, [uuid7(), DEFAULT_DEVELOPER, sql.lock_key(*what), window])
     return max(ceil(left.total_seconds()), 1) if count > limit else 0

@@ -24,11 +24,12 @@ def main() -> None:
     except (ImproperlyConfigured, OSError) as error:
         sys.exit(f"memoryctl: {error}")
     names = sorted(command.removeprefix(PREFIX) for command in get_commands() if command.startswith(PREFIX))
+    name = name if name.startswith("-") else name.replace("-", "_")
     if name in names:
         load_command_class("memory", PREFIX + name).run_from_argv(["memoryctl", name, *arguments])
     elif name in ("-h", "--help", "help"):
         print("usage: memoryctl COMMAND [--help]\n")
         for name in names:
-            print(f"  {name:<9}{load_command_class('memory', PREFIX + name).help}")
+            print(f"  {name:<18}{load_command_class('memory', PREFIX + name).help}")
     else:
         sys.exit(f"memoryctl: there is no command {name!r}{suggest(name, names)}; try --help")

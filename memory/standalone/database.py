@@ -1,5 +1,7 @@
 """Brings a database up to date, and knows whether it is the local one."""
 
+import time
+
 from django.core.management import call_command
 from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
@@ -28,7 +30,10 @@ def migrate(alias: str, *apps: str) -> None:
     try:
         guard.set_autocommit(False)
         with guard.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [lock_key("migrate")])
+            # Building an index concurrently waits for every older snapshot, so no holder or waiter keeps one.
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+            while not cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [lock_key("migrate")]).fetchone()[0]:
+                time.sleep(0.1)
         call_command("migrate", *apps, database=alias, interactive=False, verbosity=0, skip_checks=True)
     finally:
         guard.rollback()

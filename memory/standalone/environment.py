@@ -20,7 +20,7 @@ from memory.standalone.postgres import LocalServer
 
 env = environ.Env()
 SITE_VARIABLES = ("DATA_DIR", "POOL_SIZE", "HTTPS")
-AS_JSON = ("DEFAULT_TTL", "NAMESPACE_USERS", "ITEM_FIELDS", "SECRET_KEYS", "AGENT_MODELS")
+AS_JSON = {"DEFAULT_TTL"} | {name for name, field in Settings.model_fields.items() if isinstance(field.default, list)}
 DJANGO_KEYS = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
 
 

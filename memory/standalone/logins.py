@@ -19,8 +19,11 @@ def login(request: HttpRequest) -> HttpResponse:
         return admin.site.login(request)
     address = ("login", request.META.get("REMOTE_ADDR"))
     account = (*address, normalize("NFKC", request.POST.get("username", "")).strip().casefold())
-    with connections.unit():
-        if wait := max(throttle.wait(account, PER_ACCOUNT, WINDOW), throttle.wait(address, PER_ADDRESS, WINDOW)):
+    with connections.unit_of_work():
+        if wait := max(
+            throttle.count_and_delay(account, PER_ACCOUNT, WINDOW),
+            throttle.count_and_delay(address, PER_ADDRESS, WINDOW),
+        ):
             message = f"Too many attempts to log in. Try again in {wait} seconds."
             return HttpResponse(message, "text/plain", 429, headers={"Retry-After": str(wait)})
         response = admin.site.login(request)

@@ -1,23 +1,37 @@
 """Serves the site with waitress, and does the upkeep that Celery otherwise would."""
 
+import ctypes
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django.core.servers.basehttp import get_internal_wsgi_application
+from waitress.adjustments import Adjustments
 from waitress.server import create_server
 
 from memory.conf import settings
-from memory.services import upkeep
+from memory.services.background import upkeep
+
+M_ARENA_MAX = -8  # of glibc's malloc.h
 
 
-def listen(host: str, port: int, threads: int) -> Any:
+def bind(host: str, port: int) -> list[socket.socket]:
+    """A name may have several addresses."""
+    addresses: Any = Adjustments(host=host, port=port).listen
+    return [socket.create_server(address, family=family, backlog=1024) for family, _, _, address in addresses]
+
+
+def create(sockets: list[socket.socket], threads: int) -> Any:
+    # glibc would keep what each thread frees for that thread, which comes to hundreds of MB after large requests.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, 2)
     return create_server(
         get_internal_wsgi_application(),
-        host=host,
-        port=port,
+        sockets=sockets,
         threads=threads,
         connection_limit=1000,
         asyncore_use_poll=True,
@@ -29,24 +43,40 @@ def listen(host: str, port: int, threads: int) -> Any:
     )
 
 
-def run(server: Any, with_upkeep: bool, on_ready: Callable[[], None]) -> None:
-    """Until SIGINT or SIGTERM. Requests in progress get a few seconds to finish."""
+def run(server: Any, with_upkeep: bool, on_ready: Callable[[], object], turn: Any = None) -> None:
+    """Until SIGINT or SIGTERM. Requests in progress get a few seconds to finish.
+
+    `turn` is a lock, where only one of several processes is to do the upkeep.
+    """
     stop = threading.Event()
-    jobs = upkeep.jobs().items() if with_upkeep else ()
-    threads = [threading.Thread(target=upkeep.repeat, args=(*job, stop), daemon=True) for job in jobs]
+    keeping = threading.Thread(target=_do_upkeep, args=(stop, turn or nullcontext()), daemon=True)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit())
     try:
-        for thread in threads:
-            thread.start()
+        if with_upkeep:
+            keeping.start()
         on_ready()
         server.run()
     except SystemExit:
         pass
     finally:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)  # `make` passes the terminal's Ctrl-C on a second time
+        ignore_signals()
         stop.set()
         server.close()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(5)
+        if keeping.is_alive():
+            keeping.join(5)
+
+
+def ignore_signals() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # `make` passes the terminal's Ctrl-C on a second time
+
+
+def _do_upkeep(stop: threading.Event, turn: AbstractContextManager[Any]) -> None:
+    with turn:
+        jobs = upkeep.intervals().items()
+        threads = [threading.Thread(target=upkeep.repeat, args=(*job, stop), daemon=True) for job in jobs]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()

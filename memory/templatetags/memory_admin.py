@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django import template
@@ -26,6 +25,16 @@ def kind_of(row: Any) -> str:
     return row._meta.verbose_name
 
 
+@register.simple_tag(takes_context=True)
+def place_of(context: Any, entry: Any) -> str:
+    """A message's place in its conversation."""
+    from memory.admin import transcripts
+
+    return transcripts.url_of(context.request.current_app, entry.session_id, entry.pk)
+
+
 @register.filter
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)[:5000]
+def readable(value: Any) -> str:
+    from memory.admin import markup
+
+    return markup.readable(value)

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from memory import validation
 from memory.errors import InvalidInput, LimitExceeded
-from memory.transfer.base import File
+from memory.transfer.base import ImportFile
 
 MAX_RATIO = 200  # real exports unpack to 5 to 20 times their size
 SMALL = 20 << 20
@@ -20,12 +20,12 @@ MAX_MEMBERS = 200_000
 MAX_NESTING = 2
 
 
-def on_disk(path: Path, name: str | None = None) -> File:
-    return File(name or path.name, path.stat().st_size, lambda: path.open("rb"), str(path.resolve()))
+def on_disk(path: Path, name: str | None = None) -> ImportFile:
+    return ImportFile(name or path.name, path.stat().st_size, lambda: path.open("rb"), str(path.resolve()))
 
 
 @contextmanager
-def uploaded(upload: Any) -> Iterator[File]:
+def uploaded(upload: Any) -> Iterator[ImportFile]:
     """Known by its name alone, so a later upload of that name replaces the doc."""
     with tempfile.NamedTemporaryFile() as copy:
         copy.writelines(upload.chunks())
@@ -33,13 +33,13 @@ def uploaded(upload: Any) -> Iterator[File]:
         yield replace(on_disk(Path(copy.name), upload.name), identity="")
 
 
-def in_folder(folder: Path) -> list[File]:
+def in_folder(folder: Path) -> list[ImportFile]:
     paths = ((path, path.relative_to(folder).as_posix()) for path in sorted(folder.rglob("*")))
     return [on_disk(path, name) for path, name in paths if path.is_file() and not _is_clutter(name)]
 
 
 @contextmanager
-def in_zip(file: File, depth: int) -> Iterator[list[File]]:
+def in_zip(file: ImportFile, depth: int) -> Iterator[list[ImportFile]]:
     if depth > MAX_NESTING:
         raise LimitExceeded(f"zips are nested more than {MAX_NESTING + 1} deep")
     with file.open() as data, tempfile.TemporaryFile() as copy:
@@ -48,11 +48,11 @@ def in_zip(file: File, depth: int) -> Iterator[list[File]]:
         archive = require_sane(copy if depth else data)
         members = (member for member in archive.infolist() if not member.is_dir() and not _is_clutter(member.filename))
         yield [
-            File(
+            ImportFile(
                 f"{file.name}/{member.filename}",
                 member.file_size,
                 partial(archive.open, member),
-                f"{file.identity or file.name}/{member.filename}",
+                file.identity and f"{file.identity}/{member.filename}",
             )
             for member in sorted(members, key=lambda member: member.filename)
         ]
@@ -63,7 +63,7 @@ def require_sane(data: IO[bytes]) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(data)
     members = archive.infolist()
     unpacked, packed = sum(member.file_size for member in members), data.seek(0, 2)
-    validation.within(unpacked, "MAX_IMPORT_BYTES", "bytes once unpacked")
+    validation.check_limit(unpacked, "MAX_IMPORT_BYTES", "bytes once unpacked")
     if len(members) > MAX_MEMBERS or (unpacked > SMALL and unpacked > MAX_RATIO * packed):
         raise LimitExceeded(f"it unpacks to over {MAX_RATIO} times its size, or to over {MAX_MEMBERS:,} files")
     if any(member.flag_bits & 1 for member in members):

@@ -1,37 +1,27 @@
 """What readers are given, and what they give back."""
 
+import os
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
 from memory import validation
 from memory.errors import InvalidInput
-from memory.inputs.base import Identifier, Input, Label
+from memory.inputs.base import Identifier, Input, Label, UserIdentifier
+from memory.types import ImportFormat
 
-Format = Literal[
-    "csv",
-    "tsv",
-    "xlsx",
-    "json",
-    "text",
-    "markdown",
-    "html",
-    "pdf",
-    "docx",
-    "zip",
-    "export",
-    "langgraph",
-    "mem0",
-    "kuralle",
-]
 MAX_REPORTED = 100
+FORMULA_START = r"(?=\s*[=+\-@＝＋－＠]|[\t\r])"  # an export puts an apostrophe before such a cell
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # starts an xls or a doc, and a newer file that has a password
 
 
 class Options(Input):
-    user: Identifier | None = None
+    user: UserIdentifier | None = None
     agent: Identifier | None = None
-    format: Format | None = None
+    format: ImportFormat | None = None
     columns: dict[Label, Label] = {}
     date_order: Literal["dmy", "mdy"] | None = None
     encoding: Label | None = None
@@ -45,7 +35,7 @@ class Options(Input):
 
 
 @dataclass(frozen=True)
-class File:
+class ImportFile:
     """It can be opened again and again, since every file is checked before it is stored."""
 
     name: str
@@ -66,7 +56,7 @@ class Skipped:
 
 
 # Where it stands, and an input to store, a `Skipped`, or the `InvalidInput` that it was refused with.
-Entries = Iterator[tuple[str, Any]]
+ParsedRows = Iterator[tuple[str, Any]]
 
 
 def attempt(make: Callable[..., Any], *args: Any) -> Any:
@@ -74,6 +64,16 @@ def attempt(make: Callable[..., Any], *args: Any) -> Any:
         return make(*args)
     except InvalidInput as error:
         return error
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Where something went."""
+
+    kind: str
+    user: str | None = None
+    agent: str | None = None
+    replaced: str = ""  # the title of a doc whose earlier text it replaced
 
 
 @dataclass
@@ -99,3 +99,16 @@ class Report:
     def __str__(self) -> str:
         skipped = "".join(f"\nLeft out {count:,}: {reason}." for reason, count in self.skipped.items())
         return f"Added {self.added:,}, already present {self.present:,}, refused {self.refused:,}.{skipped}"
+
+
+@contextmanager
+def whole_or_not_at_all(path: Path, mode: str, **options: Any) -> Iterator[Any]:
+    """A file that appears once it is complete, and that only its owner can read."""
+    with tempfile.NamedTemporaryFile(mode, dir=path.absolute().parent, delete=False, **options) as draft:
+        try:
+            yield draft
+            draft.flush()
+            os.fsync(draft.fileno())
+            Path(draft.name).replace(path)
+        finally:
+            Path(draft.name).unlink(missing_ok=True)

@@ -1,25 +1,42 @@
-"""`memory.import_data` and `memory.export_data`."""
+"""`memory.import_data` and `memory.export_data`. What needs the models is imported once the store has set Django up."""
 
 import os
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
+from memory.arguments import ImportOptions
 from memory.client import MemoryStore
-from memory.inputs.base import parse
-from memory.services import lookup
-from memory.transfer import export
+from memory.client.remote.transport import RemoteTransport
+from memory.inputs.base import Owners, parse
+from memory.transfer import remote
 from memory.transfer.base import Options, Report
-from memory.transfer.importer import Importer
+from memory.types import UserId
 
 
-def import_data(store: MemoryStore, source: str | os.PathLike[str], *, wait: bool = True, **options: Any) -> Report:
+def import_data(
+    store: MemoryStore, source: str | os.PathLike[str], *, wait: bool = True, **options: Unpack[ImportOptions]
+) -> Report:
     """A file, a folder or the URL of a LangGraph or mem0 database. docs/import-export.md has the options."""
-    importer = Importer(store._developer_id, parse(Options, options))
-    return MemoryStore(store._developer_id, store._using, "import")._run(partial(importer.run, source, wait))
+    if isinstance(transport := store._transport, RemoteTransport):
+        return remote.import_file(transport, source, dict(options))
+    from memory.services import confinement
+    from memory.transfer.importer import Importer
+
+    def run() -> Report:
+        confinement.require_unbound()
+        confinement.require_writable()
+        return Importer(transport.developer_id, parse(Options, options)).run(source, wait)
+
+    return transport.run(run, via="import")
 
 
-def export_data(store: MemoryStore, path: str | os.PathLike[str], *, user: Any = None) -> int:
+def export_data(store: MemoryStore, path: str | os.PathLike[str], *, user: UserId | None = None) -> int:
     """JSON Lines, or memories as CSV if the path ends in `.csv`. Returns the number of records."""
-    name = None if user is None else lookup.checked(user, "user")
-    return store._run(partial(export.to_path, Path(path), store._developer_id, name))
+    if isinstance(transport := store._transport, RemoteTransport):
+        return remote.export_file(transport, Path(path), user)
+    from memory.services import confinement
+    from memory.transfer import export
+
+    return transport.run(
+        lambda: export.to_path(Path(path), transport.developer_id, confinement.parse(Owners, {"user": user}).user)
+    )

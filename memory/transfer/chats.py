@@ -12,14 +12,30 @@ from memory import validation
 from memory.conf import settings
 from memory.errors import InvalidInput
 from memory.inputs.base import Owners, parse
-from memory.inputs.records import NewDoc, NewMemory, NewMessage
+from memory.inputs.messages import NewMessage
+from memory.inputs.records import NewDoc, NewMemory
 from memory.transfer import columns, moments
 from memory.transfer.base import Options, Skipped
 from memory.types import Role
 
 CITATION = re.compile("\ue200[^\ue201]*\ue201|[\ue203-\ue206]")
 ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue201]*\ue201')
+# As older exports cite: 【11†source】, :contentReference[oaicite:0]{index=0}, and new marks with no brackets.
+OLD_CITATION = re.compile(
+    r" ?(?:&#8203;|\u200b)?(?:(?:``)?【(?:[\d:]{1,20}†|oaicite:)[^】\n]{0,300}】(?:``)?"
+    r"|:contentReference\[oaicite:\d+\]\{index=\d+\}|(?:file)?cite(?:turn\d+[a-z]+\d+)+)(?:&#8203;|\u200b)?"
+)
+CLAUDE_THOUGHT = re.compile(r"<antThinking>(?:(?!<antThinking>).)*?</antThinking>\s*", re.DOTALL)
+CLAUDE_ARTIFACT = re.compile(r"<antArtifact\b([^<>]*)>\s*|</antArtifact>")
+CLAUDE_PLACEHOLDER = re.compile(
+    r"```\s*(?:This block is not supported on your current device yet"
+    r"|Viewing artifacts created via [^`]{0,100})\.\s*```"
+)
+CLAUDE_WRITING_TOOLS = ("artifacts", "create_file", "str_replace")
+OPENAI_FIELDS = set(NewMessage.model_fields) - {"payload", "payload_class"}
 NOT_DIALOGUE = Skipped("hidden, system and tool messages, and those with no text")
+NOT_TEXT = Skipped("images, audio and files whose text is not in the export")
+WORKINGS = Skipped("thoughts, tool calls and tool results inside replies")
 OTHER_BRANCH = Skipped("messages of branches that were not kept")
 
 
@@ -83,10 +99,15 @@ def chatgpt(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
             raise InvalidInput(f"{str(role)[:50]!r} is not a role")
         hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
         recipient = message.get("recipient") or "all"
+        if role == "assistant" and recipient.startswith("canmore."):
+            text, recipient = _canvas(text), "all"
+        elif role == "assistant":
+            text = OLD_CITATION.sub("", text).strip()
         if text and role == "assistant" and recipient == "bio":
             yield parse(NewMemory, {**options.owners, "content": text, "occurred_at": when, "memory_type": "semantic"})
         elif text and role in ("user", "assistant") and recipient == "all" and not hidden:
             messages.append({"role": role, "content": text, "occurred_at": when, "external_id": id})
+            yield from _chatgpt_media(message)
         else:
             yield NOT_DIALOGUE
     yield _chat(
@@ -102,6 +123,26 @@ def _chatgpt_text(content: dict[str, Any]) -> str:
         for part in content.get("parts") or [content.get("text")]
     )
     return CITATION.sub("", ENTITY.sub(r"\1", "\n".join(filter(None, parts)))).strip()
+
+
+def _chatgpt_media(message: dict[str, Any]) -> list[Skipped]:
+    """An uploaded image is both a part and an attachment."""
+    parts = [part for part in message["content"].get("parts") or [] if isinstance(part, dict) and not part.get("text")]
+    return [NOT_TEXT] * max(len(parts), len((message.get("metadata") or {}).get("attachments") or []))
+
+
+def _canvas(call: str) -> str:
+    """What ChatGPT wrote into a canvas is the argument of a tool call."""
+    try:
+        given = json.loads(call)
+        changes = [update["replacement"] for update in given.get("updates") or []]
+        return _titled(given.get("name"), "\n\n".join(changes) or given.get("content"))
+    except (ValueError, RecursionError, AttributeError, KeyError, TypeError):  # a model wrote it, and may have erred
+        return ""
+
+
+def _titled(title: Any, text: Any) -> str:
+    return "\n\n".join(filter(None, [str(title or ""), text])) if text and isinstance(text, str) else ""
 
 
 def claude(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
@@ -121,14 +162,36 @@ def claude(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
         message = said[id]
         when = _time(message.get("created_at")) or when
         blocks = message.get("content") or [{"type": "text", "text": message.get("text")}]
-        texts = [block.get("text") for block in blocks if block.get("type") in ("text", "voice_note")]
         attached = [attachment.get("extracted_content") for attachment in message.get("attachments") or []]
         role = {"human": "user", "assistant": "assistant"}[message["sender"]]
+        texts = [_claude_text(block, role) for block in blocks]
         if text := "\n\n".join(filter(None, texts + attached)).strip():
             messages.append({"role": role, "content": text, "occurred_at": when, "external_id": id})
+            for block, kept in zip(blocks, texts, strict=True):
+                if not kept and block.get("type") not in ("text", "token_budget"):
+                    yield NOT_TEXT if block.get("type") in ("image", "document") else WORKINGS
+            read = {each.get("file_name") for each in message.get("attachments") or [] if each.get("extracted_content")}
+            yield from (NOT_TEXT for file in message.get("files") or [] if file.get("file_name") not in read)
         else:
             yield NOT_DIALOGUE
     yield _chat(conversation.get("uuid"), conversation.get("name"), messages, options)
+
+
+def _claude_text(block: dict[str, Any], role: str) -> str:
+    """An artifact is a tool call, or in older exports a tag in the text. Of an edit, the new text is kept."""
+    if block.get("type") == "tool_use" and block.get("name") in CLAUDE_WRITING_TOOLS:
+        given = block.get("input") or {}
+        text = given.get("content") or given.get("file_text") or given.get("new_str")
+        return _titled(given.get("title") or str(given.get("path") or "").rpartition("/")[2], text)
+    text = (block.get("text") or "") if block.get("type") in ("text", "voice_note") else ""
+    if role != "assistant":
+        return text
+    return CLAUDE_ARTIFACT.sub(_artifact_title, CLAUDE_THOUGHT.sub("", CLAUDE_PLACEHOLDER.sub("", text)))
+
+
+def _artifact_title(tag: re.Match[str]) -> str:
+    title = re.search(r'\btitle="([^"]*)"', tag[1] or "")
+    return f"{title[1]}\n\n" if title else ""
 
 
 def claude_memories(record: dict[str, Any], options: Options) -> Iterator[Any]:
@@ -153,7 +216,7 @@ def openai(record: dict[str, Any], options: Options) -> Iterator[Any]:
     digest, session, messages = hashlib.sha256(), None, []
     for message in record["messages"]:
         digest.update(json.dumps(message, sort_keys=True).encode())
-        known = {name: value for name, value in message.items() if name in NewMessage.model_fields}
+        known = {name: value for name, value in message.items() if name in OPENAI_FIELDS}
         rest = {name: value for name, value in message.items() if name not in known and value not in (None, [])}
         if stated := next((rest.pop(name) for name in ("timestamp", "created_at", "date") if name in rest), None):
             known["occurred_at"] = moments.read(stated, options.date_order)

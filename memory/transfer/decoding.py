@@ -1,29 +1,32 @@
-"""Opens a file as text, in whatever encoding it was saved."""
+"""Opens a file as text, in Unicode, in Windows-1252, or in the encoding that was named."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import iana_name
+
 from memory.errors import InvalidInput
-from memory.transfer.base import File
+from memory.transfer.base import ImportFile
 
-BLOCK = 1 << 20
+SAMPLE_BYTES = 1 << 16
 LONGEST_LINE = 100 << 20
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# Chaos is the detector's measure of how unlike text a reading is.
+BINARY_CHAOS = 2.0
+FOREIGN_CHAOS = 0.5
+FORGIVEN_CHARACTERS = 6  # in a file of a few words, a few accents or signs score as high as a foreign script
+# Up to the last place that splits no character of UTF-8, UTF-16 or UTF-32, or else none of UTF-8.
+WHOLE_CHARACTERS = re.compile(rb"(?:.{4})*..[^\xd8-\xdb]{2}(?=[^\x80-\xbf])|.*(?=[^\x80-\xbf])|.*", re.DOTALL)
 
 
-def open_text(file: File, encoding: str | None, declared: str | None = None) -> IO[str]:
+def open_text(file: ImportFile, encoding: str | None, declared: str | None = None) -> IO[str]:
     """CRLF and CR read as LF. What the file `declared` of itself counts only if it is not Unicode."""
+    encoding = encoding or _detect(_sample(file), declared)
     try:
-        return io.TextIOWrapper(file.open(), encoding or _detect(file, declared))
+        return io.TextIOWrapper(file.open(), encoding)
     except LookupError:
         raise InvalidInput(f"{encoding!r} is not a text encoding", field="encoding") from None
 
@@ -35,32 +38,26 @@ def lines(text: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _detect(file: File, declared: str | None) -> str:
+def _sample(file: ImportFile) -> bytes:
+    """The detector holds all that it is given, so it gets only the first part that is more than ASCII."""
     with file.open() as data:
-        block = data.read(BLOCK)
-        for mark, name in MARKS.items():
-            if block.startswith(mark):
-                return name
-        if block[:200].count(0) > len(block[:200]) / 5:
-            return "utf-16-be" if block[:200:2].count(0) > block[1:200:2].count(0) else "utf-16-le"
-        decoder, has_utf8 = codecs.getincrementaldecoder("utf-8")(), False
-        try:
-            while block:
-                has_utf8 |= not decoder.decode(block).isascii()
-                block = data.read(BLOCK)
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            # Pages that say they are Latin-1 or UTF-8 are often Windows-1252.
-            is_trusted = declared and codecs.lookup(declared).name not in ("utf-8", "ascii", "iso8859-1")
-            return str(declared) if is_trusted else _legacy(error, has_utf8)
-    return "utf-8"
+        blocks = iter(partial(data.read, SAMPLE_BYTES), b"")
+        sample = next(blocks, b"")
+        if sample.isascii():
+            sample = next((block for block in blocks if not block.isascii()), sample)
+        sample += next(blocks, b"")
+        return WHOLE_CHARACTERS.findall(sample)[0] if next(blocks, b"") else sample
 
 
-def _legacy(error: UnicodeDecodeError, has_utf8: bool) -> str:
-    """Windows-1252 takes almost any bytes, so it is chosen only where the result looks like Western text."""
-    data = error.object
-    if has_utf8 or re.search(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}", data[: error.start]):
-        raise InvalidInput("it is partly UTF-8 and partly not; save it as UTF-8, or name its encoding with --encoding")
-    if re.search(rb"[\xc0-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|[a-z][\x80\x82-\x84\x86-\x89\x8b\x8e\x9f][a-z]", data):
-        raise InvalidInput("it is neither UTF-8 nor Windows-1252; name its encoding with --encoding")
-    return "cp1252"
+def _detect(sample: bytes, declared: str | None) -> str:
+    legacy = iana_name(declared or "cp1252", strict=False)
+    if legacy in ("utf_8", "ascii", "latin_1"):  # pages that say so are often Windows-1252
+        legacy = "cp1252"
+    # Left to rank these itself, the detector takes short UTF-8 for Windows-1252, and that for UTF-16.
+    preferred = ["utf_32", "utf_16", "utf_8", legacy]
+    unmarked = ["utf_16_le", "utf_16_be"] if b"\0" in sample else []
+    matches = from_bytes(sample, cp_isolation=preferred + unmarked, threshold=BINARY_CHAOS, preemptive_behaviour=False)
+    best = next((match for name in preferred for match in matches if match.encoding == name), matches.best())
+    if best is None or (best.encoding == "cp1252" and best.chaos > FOREIGN_CHAOS + FORGIVEN_CHARACTERS / len(sample)):
+        raise InvalidInput("it is neither Unicode nor Windows-1252; name its encoding with --encoding")
+    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding

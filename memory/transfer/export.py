@@ -4,7 +4,6 @@ import base64
 import csv
 import io
 import json
-import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -29,13 +28,14 @@ from memory.models import (
     Transition,
 )
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.services import values
+from memory.services.common import values
 from memory.transfer import export_format
+from memory.transfer.base import FORMULA_START, whole_or_not_at_all
 from memory.transfer.export_format import DERIVED_COLUMNS, EXPORTED
 from memory.transfer.selection import BLANKED, Selection
 
 BATCH = 200
-FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r])")
+FORMULA = re.compile(f"^{FORMULA_START}")
 CSV_COLUMNS = {
     "memory": "content user agent session occurred_at expires_at category memory_type key metadata",
     "message": "content role name user agent session occurred_at expires_at metadata",
@@ -126,18 +126,8 @@ def write(out: IO[str], developer_id: UUID | None, user: str | None, as_csv: boo
 
 
 def to_path(path: Path, developer_id: UUID | None, user: str | None) -> int:
-    """The file appears whole or not at all, and only its owner can read it."""
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", newline="", dir=path.absolute().parent, delete=False
-    ) as draft:
-        try:
-            count = write(draft, developer_id, user, as_csv=path.suffix.lower() == ".csv")
-            draft.flush()
-            os.fsync(draft.fileno())
-            Path(draft.name).replace(path)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
-    return count
+    with whole_or_not_at_all(path, "w", encoding="utf-8", newline="") as draft:
+        return write(draft, developer_id, user, as_csv=path.suffix.lower() == ".csv")
 
 
 def to_download(developer_id: UUID, user: str | None, as_csv: bool) -> FileResponse:

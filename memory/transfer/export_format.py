@@ -1,17 +1,25 @@
-"""Version 1 of the export format, which docs/import-export.md describes."""
+"""The export format, which docs/import-export.md describes."""
 
 from typing import Any
 
 from memory import models
 
 NAME = "django-agent-memory"
-VERSION = 1
+VERSION = 2
+READABLE = [(NAME, 1), (NAME, 2)]
+# The columns that version 1 lacks, and what its rows get.
+ADDED_SINCE_1: dict[Any, dict[str, Any]] = {
+    models.Memory: {"has_time": False},
+    models.Entry: {"has_time": False, "payload": None, "payload_class": None},
+    models.Doc: {"has_time": False},
+}
 
 # Parents before their children.
 EXPORTED: list[Any] = [
     models.Developer,
     models.Project,
     models.User,
+    models.AccountLink,
     models.Agent,
     models.Session,
     models.Participant,
@@ -46,8 +54,10 @@ DERIVED = [
     models.DiscardedFile,
     models.Receipt,
     models.Counter,
+    models.PendingSignal,
+    models.Tombstone,
 ]
-DERIVED_COLUMNS = ["indexed", "fingerprint", "staged"]
+DERIVED_COLUMNS = ["indexed", "index_error", "fingerprint", "staged", "source", "deleting_since"]
 
 BY_NAME = {model._meta.model_name: model for model in EXPORTED}
 

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any, get_args
 
 from memory.errors import InvalidInput
-from memory.transfer import chats, documents, export_format, json_stream, sheets, tables
-from memory.transfer.base import Entries, File, Options, attempt
+from memory.transfer import chats, documents, export_format, json_stream, other_chats, sheets, tables
+from memory.transfer.base import ImportFile, Options, ParsedRows, attempt
 from memory.transfer.decoding import open_text
 from memory.types import Role
 
@@ -21,7 +21,7 @@ BY_SUFFIX = {
 }
 
 
-def detect(file: File) -> str | None:
+def detect(file: ImportFile) -> str | None:
     with file.open() as data:
         start = data.read(200)
     if export_format.NAME.encode() in start and start.lstrip(b"\xef\xbb\xbf").startswith(b'{"format"'):
@@ -36,7 +36,7 @@ def detect(file: File) -> str | None:
     )
 
 
-def reader(file: File, format: str, options: Options) -> Callable[[], Entries]:
+def reader(file: ImportFile, format: str, options: Options) -> Callable[[], ParsedRows]:
     if format in documents.READERS:
         return partial(iter, list(documents.read(file, format, options)))
     if format == "json":
@@ -46,10 +46,10 @@ def reader(file: File, format: str, options: Options) -> Callable[[], Entries]:
     return tables.memories(partial(sheets.workbook if format == "xlsx" else sheets.delimited, file, options), options)
 
 
-def _json(file: File, options: Options) -> Callable[[], Entries]:
+def _json(file: ImportFile, options: Options) -> Callable[[], ParsedRows]:
     def records() -> Iterator[tuple[str, Any]]:
         with open_text(file, options.encoding) as text:
-            for line, record in json_stream.Reader(text).records():
+            for line, record in json_stream.records(text):
                 yield (
                     f"line {line}",
                     record if isinstance(record, dict | InvalidInput) else InvalidInput("is not an object"),
@@ -60,9 +60,25 @@ def _json(file: File, options: Options) -> Callable[[], Entries]:
         said = [record for _, record in records()]
         broken = next((record for record in said if isinstance(record, InvalidInput)), None)
         return lambda: _conversations([(where, broken or {"messages": said})], options)
+    _refuse_other_chats(first, options)
     return (
         (lambda: _conversations(records(), options)) if chats.reader_for(first) else tables.memories(records, options)
     )
+
+
+def _refuse_other_chats(first: dict[str, Any], options: Options) -> None:
+    known = chats.reader_for(first)
+    if known is chats.openai:
+        said = [message for message in first["messages"] if isinstance(message, dict)]
+        if said and not any("role" in message and ("content" in message or "parts" not in message) for message in said):
+            raise other_chats.refusal(other_chats.product(first))
+    elif known is chats.chatgpt:
+        if other_chats.product(first) == "DeepSeek":  # it has ChatGPT's tree, with other messages in it
+            raise other_chats.refusal("DeepSeek")
+    elif not known and "content" not in options.columns:  # with --map, the rows are wanted as memories
+        name = other_chats.product(first)
+        if name or other_chats.has_turns(first):
+            raise other_chats.refusal(name)
 
 
 def _is_a_message(record: dict[str, Any]) -> bool:
@@ -70,7 +86,7 @@ def _is_a_message(record: dict[str, Any]) -> bool:
     return record.get("role") in get_args(Role) and bool({"content", "tool_calls"} & set(record)) and not names_owner
 
 
-def _conversations(records: Any, options: Options) -> Entries:
+def _conversations(records: Any, options: Options) -> ParsedRows:
     for where, record in records:
         if isinstance(record, dict):
             record = (

@@ -2,43 +2,47 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from uuid import UUID
+from zipfile import BadZipFile
 
 from django.db import Error as DatabaseError
 
 from memory import validation
 from memory.errors import InvalidInput, MemoryStoreError, Unavailable
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.services import embedding, indexing
-from memory.services.reindex import Progress, quietly
-from memory.transfer import archives, columns, formats, restore, stores
-from memory.transfer.base import Entries, File, Options, Report, Skipped
-from memory.transfer.loading import Loader
+from memory.services.indexing import embedding, stale
+from memory.services.indexing.reindex import Progress, no_progress
+from memory.transfer import archives, columns, formats, other_chats, restore, stores
+from memory.transfer.base import ImportFile, Options, ParsedRows, Report, Skipped, Stored, attempt
+from memory.transfer.loading import Loader, allowed
 
 # In the export of a chat product, these are the data, and the rest is its viewer and media.
 CHAT_EXPORT = re.compile(r"(^|/)(conversations(-\d+)?|memories|projects|(memories|projects)/[^/]+)\.json$|\.zip$")
 CHAT_EXPORT_SIGN = re.compile(
     r"(^|/)(conversations(-\d+)?\.json|(conversations|light_metadata)-[^/]*\.zip|Conversations__[^/]*\.zip)$"
 )
+SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 ACCOUNT_DATA = re.compile(r"(^|/)light_metadata-")
 
 
 class Importer:
-    def __init__(self, developer_id: UUID | None, options: Options, progress: Progress = quietly) -> None:
+    def __init__(self, developer_id: UUID | None, options: Options, progress: Progress = no_progress) -> None:
         """With no developer, an export keeps those that it names, and all else goes to the default one."""
         columns.check(options)
         self.developer_id = developer_id
         self.options = options
         self.progress = progress
         self.report = Report()
+        self.stored: Counter[Stored] = Counter()
         self.takes_exports = True
 
-    def run(self, source: str | os.PathLike[str] | File, wait: bool) -> Report:
-        if isinstance(source, File):
+    def run(self, source: str | os.PathLike[str] | ImportFile, wait: bool) -> Report:
+        if isinstance(source, ImportFile):
             self._file(source, self.options.format)
         elif stores.is_url(source):
             self._store("the database", lambda: partial(stores.database, str(source), self.options))
@@ -51,12 +55,17 @@ class Importer:
         else:
             self._several(archives.in_folder(path), 0)
         if (self.report.added or self.report.present) and not self.options.dry_run:
-            indexing.catch_up()
+            stale.index_rows(self.developer_id)
             if wait and (waiting := embedding.backlog().count()):
-                embedding.work_off(progress=self.progress("Embedding", waiting))
+                embedding.embed_backlog(progress=self.progress("Embedding", waiting))
         return self.report
 
-    def _several(self, files: list[File], depth: int) -> None:
+    def _several(self, files: list[ImportFile], depth: int) -> None:
+        if self._is_slack(files):
+            self.report.refuse(
+                next(file.name for file in files if file.path.name == "channels.json"), other_chats.refusal("Slack")
+            )
+            return
         is_chat_export = any(CHAT_EXPORT_SIGN.search(file.name) for file in files)
         forced = None if self.options.format == "zip" else self.options.format
         for file in files:
@@ -65,14 +74,22 @@ class Importer:
             else:
                 self._file(file, forced, depth, is_one_of_many=True)
 
-    def _file(self, file: File, format: str | None, depth: int = 0, is_one_of_many: bool = False) -> None:
+    def _is_slack(self, files: list[ImportFile]) -> bool:
+        """Its lists of users and channels would each be taken for a table."""
+        names = {file.path.name for file in files}
+        has_days = any(SLACK_DAY.fullmatch(name) for name in names)
+        return has_days and {"channels.json", "users.json"} <= names and "content" not in self.options.columns
+
+    def _file(self, file: ImportFile, format: str | None, depth: int = 0, is_one_of_many: bool = False) -> None:
         with self._blaming(file.name):
-            validation.within(file.size, "MAX_IMPORT_BYTES", "bytes")
+            validation.check_limit(file.size, "MAX_IMPORT_BYTES", "bytes")
             format = format or formats.detect(file)
             if format is None and is_one_of_many:
                 self.report.skip(f"files of the type {file.path.suffix[:20] or '(none)'}")
             elif format is None:
                 raise InvalidInput("its format is unknown; name it with --format, or save it as CSV, xlsx, docx or PDF")
+            elif not file.size and format in ("zip", "docx", "pdf"):
+                raise InvalidInput("the file is empty")
             elif format == "zip":
                 with archives.in_zip(file, depth) as members:
                     self._several(members, depth + 1)
@@ -83,9 +100,13 @@ class Importer:
             else:
                 self._store(file.name, partial(formats.reader, file, format, self.options))
 
-    def _store(self, name: str, open_reader: Callable[[], Callable[[], Entries]]) -> None:
+    def _store(self, name: str, open_reader: Callable[[], Callable[[], ParsedRows]]) -> None:
         with self._blaming(name):
-            read, sound, refused = open_reader(), 0, self.report.refused
+            reader, sound, refused = open_reader(), 0, self.report.refused
+
+            def read() -> ParsedRows:
+                return ((where, attempt(allowed, found)) for where, found in reader())
+
             for where, found in read():
                 if isinstance(found, InvalidInput):
                     self.report.refuse(", ".join(filter(None, [name, where])), found)
@@ -94,7 +115,7 @@ class Importer:
                 if sound:
                     self.report.skip("sound records of a file that has bad ones (--skip-bad stores them)", sound)
                 return
-            loader = Loader(self.developer_id or DEFAULT_DEVELOPER, self.report, self.options.dry_run)
+            loader = Loader(self.developer_id or DEFAULT_DEVELOPER, self.report, self.options.dry_run, self.stored)
             advance = self.progress(name, sound)
             for _, found in read():
                 if isinstance(found, Skipped):
@@ -117,5 +138,7 @@ class Importer:
             self.report.refuse(
                 name, "it is not in the encoding that it seems to be; name the right one with --encoding"
             )
+        except BadZipFile:
+            self.report.refuse(name, "it is not what its name says, or may be damaged or cut short; save it again")
         except Exception as error:  # the libraries for zip, xlsx, PDF and Word raise all sorts on a damaged file
             self.report.refuse(name, f"it cannot be read, and may be damaged ({type(error).__name__}: {error})")

@@ -1,35 +1,59 @@
 """Stores what the readers found, in batches. Storing the same again adds nothing."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
+from os.path import exists
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db.models import QuerySet
 
-from memory import namespaces
+from memory import namespaces, validation
 from memory.conf import settings
 from memory.db import connections
 from memory.db.fields import uuid7
 from memory.inputs.blocks import BlockKey, BlockSave
-from memory.inputs.records import NewDoc, NewMemory, NewMessages
-from memory.models import Doc, Entry, Item, Memory, Session, User
-from memory.models.scope import Scope
+from memory.inputs.messages import NewMessages
+from memory.inputs.records import NewDoc, NewMemory
+from memory.integration import hooks
+from memory.models import Block, Doc, Entry, Item, Memory, Session, User
+from memory.models.visibility import Visibility
 from memory.services import blocks, docs, memories, messages, owners
-from memory.services.transactions import write
-from memory.transfer.base import Report
+from memory.services.common.transactions import write
+from memory.transfer.base import Report, Stored
 from memory.transfer.chats import Chat
+from memory.transfer.documents import Document
 from memory.transfer.stores import StoredElsewhere
 
 BATCH = 500
 BATCH_CHARS = 2_000_000
 
 
+def allowed(found: Any) -> Any:
+    """Raises if `BEFORE_WRITE` would refuse it, so that a file is refused before any of it is stored."""
+    if not hooks.is_set():
+        return found
+    if isinstance(found, Chat):
+        hooks.screened(found.title)
+        for message in found.messages:
+            Entry.screened(dict(message))
+    elif isinstance(found, Document):
+        allowed(found.doc)
+    elif isinstance(found, NewMemory | NewDoc):
+        (Memory if isinstance(found, NewMemory) else Doc).screened(dict(found))
+    elif isinstance(found, StoredElsewhere):
+        Item.screened(dict(found.put))
+    elif isinstance(found, tuple):
+        Block.screened(dict(found[1]))
+    return found
+
+
 class Loader:
-    def __init__(self, developer_id: UUID, report: Report, dry_run: bool) -> None:
+    def __init__(self, developer_id: UUID, report: Report, dry_run: bool, stored: Counter[Stored]) -> None:
         self.developer_id = developer_id
         self.report = report
         self.dry_run = dry_run
+        self.stored = stored
         self._memories: list[NewMemory] = []
         self._items: list[StoredElsewhere] = []
         self._chars = 0
@@ -42,7 +66,8 @@ class Loader:
             self._items.append(found)
         else:
             with self._writing():
-                {Chat: self._chat, NewDoc: self._doc, tuple: self._block}[type(found)](found)  # type: ignore[operator]
+                stores = {Chat: self._chat, Document: self._document, NewDoc: self._doc, tuple: self._block}
+                stores[type(found)](found)  # type: ignore[operator]
         if len(self._memories) + len(self._items) >= min(BATCH, settings().MAX_BATCH) or self._chars > BATCH_CHARS:
             self.flush()
 
@@ -51,25 +76,30 @@ class Loader:
             if self._memories:
                 self._remember(self._memories)
             if self._items:
-                self.report.count(_put_if_absent(self.developer_id, self._items), len(self._items))
+                added = _put_if_absent(self.developer_id, self._items)
+                self._count(Stored("item"), added, len(self._items))
         self._memories, self._items, self._chars = [], [], 0
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _writing(self) -> AbstractContextManager[None]:
         """A dry run does the real work and rolls it back, so that its counts are true."""
-        if not self.dry_run:
-            yield
-            return
-        with transaction.atomic(connections.alias()):
-            yield
-            transaction.set_rollback(True, connections.alias())
+        return connections.atomic(kept=False) if self.dry_run else nullcontext()
+
+    def _count(self, where: Stored, added: int, of: int = 1) -> None:
+        self.report.count(added, of)
+        self.stored[where] += added
 
     def _remember(self, batch: list[NewMemory]) -> None:
         ids = [memory.id for memory in batch if memory.id]
-        taken = set(Memory.objects.of(self.developer_id).filter(public_id__in=ids).values_list("public_id", flat=True))
+        taken = set(
+            Memory.objects.for_developer(self.developer_id)
+            .filter(public_id__in=ids)
+            .values_list("public_id", flat=True)
+        )
         before = str(uuid7())  # our ids rise, so a later one is new
         saved = memories.remember(self.developer_id, [memory for memory in batch if memory.id not in taken], wait=False)
-        self.report.count(len({record.id for record in saved if record.id in ids or record.id > before}), len(batch))
+        new = {record.id: record for record in saved if record.id in ids or record.id > before}
+        self.report.count(len(new), len(batch))
+        self.stored.update(Stored("memory", record.user, record.agent) for record in new.values())
 
     def _chat(self, chat: Chat) -> None:
         before = str(uuid7())
@@ -78,18 +108,53 @@ class Loader:
                 **vars(chat.owners), messages=chat.messages[start : start + BATCH], wait=False
             )
             saved = messages.add_messages(self.developer_id, batch, extract=False)
-            self.report.count(len({record.id for record in saved if record.id > before}), len(saved))
+            added = len({record.id for record in saved if record.id > before})
+            self._count(Stored("message", chat.owners.user, chat.owners.agent), added, len(saved))
         session = Session.objects.get(pk__in=Entry.objects.filter(pk=saved[0].id).values("session_id"))
         if chat.title and session.metadata.get("title") != chat.title:
             Session.objects.filter(pk=session.pk).update(metadata={**session.metadata, "title": chat.title})
 
+    def _owned(self, new: NewDoc) -> Any:
+        theirs = Doc.objects.filter(Visibility(self.developer_id, new.user, new.agent).owned_by_all())
+        return theirs.filter(**{owner: None for owner in ("user", "agent") if not getattr(new, owner)})
+
+    def _document(self, found: Document) -> None:
+        """A file replaces the doc at its path. With none there, it may be here already from somewhere else."""
+        new, theirs = found.doc, self._owned(found.doc).unexpired()
+        stored = Doc.screened({"title": new.title, "content": new.content[0], "metadata": new.metadata})
+        at_path = theirs.filter(key=new.key)
+        known = at_path if at_path.exists() else theirs.exclude(key=None)
+        same_bytes = known.filter(
+            title=stored["title"], metadata__contains={"sha256": stored["metadata"].get("sha256")}
+        )
+        same = same_bytes.first() or _stored_unformatted(known, found, stored["metadata"].get("file"))
+        if same is None:
+            self._add_doc(new)
+            return
+        if found.has_path and same.key != new.key and not exists(str(same.key)):  # noqa: PTH110 (never raises)
+            # The file has moved, so its next change must find this doc.
+            self._owned(new).filter(key=new.key).expired().delete()
+            Doc.objects.filter(pk=same.pk).update(key=new.key)
+            same.key = new.key
+        is_dated = new.occurred_at in (None, same.occurred_at)
+        if not (same.content == stored["content"] and is_dated and "sha256" in same.metadata):
+            # The same file, read better than before.
+            kept = {"occurred_at": new.occurred_at or same.occurred_at, "metadata": same.metadata | new.metadata}
+            docs.add(self.developer_id, new.model_copy(update={"wait": False, "key": same.key, **kept}))
+        self.report.count(0, 1)
+
     def _doc(self, new: NewDoc) -> None:
-        theirs = Doc.objects.filter(Scope(self.developer_id, new.user, new.agent).carrying()).unexpired()
-        theirs = theirs.filter(**{owner: None for owner in ("user", "agent") if not getattr(new, owner)})
-        unchanged = theirs.filter(key=new.key, title=new.title, content=new.content[0]).exists()
-        if not unchanged:
-            docs.add(self.developer_id, new.model_copy(update={"wait": False}))
-        self.report.count(not unchanged, 1)
+        theirs = self._owned(new).unexpired()
+        unchanged = theirs.filter(key=new.key, **Doc.screened({"title": new.title, "content": new.content[0]})).exists()
+        if unchanged:
+            self.report.count(0, 1)
+        else:
+            self._add_doc(new)
+
+    def _add_doc(self, new: NewDoc) -> None:
+        before = uuid7()
+        doc = docs.add(self.developer_id, new.model_copy(update={"wait": False}))
+        self._count(Stored("doc", new.user, new.agent, replaced=doc.title if doc.pk < before else ""), 1)
 
     def _block(self, block: tuple[BlockKey, BlockSave]) -> None:
         """A block that is there already may have been edited since, so it stays."""
@@ -98,7 +163,17 @@ class Loader:
         if stored and stored.content != block[1].content:
             self.report.skip("blocks that are here already with another text")
         else:
-            self.report.count(stored is None, 1)
+            owner = "agent" if block[0].scope == "agent" else "user"
+            self._count(Stored("block", **{owner: block[0].owner}), stored is None)
+
+
+def _stored_unformatted(known: QuerySet[Doc], found: Document, name: str | None) -> Doc | None:
+    """The doc that release 0.1.0 made of this file. It kept no digest, so the text is compared."""
+    named = known.filter(metadata__contains={"file": name}).exclude(metadata__has_key="sha256")
+    if not named.exists():
+        return None
+    text = "".join(Doc.screened({"content": validation.clean_text(found.unformatted())})["content"].split())
+    return next((doc for doc in named.iterator(20) if "".join(doc.content.split()) == text), None)
 
 
 @write

@@ -34,7 +34,7 @@ def read(value: Any, order: str | None = None) -> datetime:
     try:
         moment = _number(text) if re.fullmatch(r"\d+([.,]\d+)?", text) else _written(text, order)
         if 1000 <= moment.year <= 9998:
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     except InvalidInput:
         raise
     except (ValueError, ArithmeticError, OSError, IndexError, parser.UnknownTimezoneWarning):

@@ -3,20 +3,26 @@
 import base64
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db import DataError, IntegrityError, OperationalError
+from django.db.models import DateTimeField, Exists, OuterRef, Q
 
+from memory import validation
 from memory.db import connections, sql
-from memory.errors import InvalidInput
-from memory.models import Agent, Developer, Entry, File, Memory, Project, Session, User
-from memory.services import file_storage
-from memory.services.reindex import Progress
+from memory.db.changes import watched
+from memory.db.fields import LanguageField, MetadataField
+from memory.errors import Conflict, InvalidInput
+from memory.models import Agent, Developer, Doc, Entry, File, Item, Memory, Project, Session, User
+from memory.services import supersession
+from memory.services.common import file_storage
+from memory.services.common.transactions import retrying
+from memory.services.indexing.reindex import Progress
 from memory.transfer import base, export_format
 from memory.transfer.base import Options, Report
 from memory.transfer.decoding import lines, open_text
@@ -30,6 +36,7 @@ NATURAL_KEYS: dict[Any, tuple[str, ...]] = {
     Agent: ("external_id",),
     Session: ("external_id", "user_id"),
 }
+LISTS = {(Item, "fields"): str, (Doc, "snippet_lengths"): int, (Entry, "parts"): dict, (Entry, "tool_calls"): dict}
 # Each row's own text, with the changed ids laid over it, so that no number passes through a float.
 INSERT = """
     WITH new AS (
@@ -45,38 +52,47 @@ INSERT = """
 """
 
 
-def restore(file: base.File, developer_id: UUID | None, options: Options, report: Report, progress: Progress) -> None:
+def restore(
+    file: base.ImportFile, developer_id: UUID | None, options: Options, report: Report, progress: Progress
+) -> None:
     if options.user or options.agent:
         raise InvalidInput("an export names its own users and agents, so it takes no --user or --agent")
     total = sum(1 for _ in _rows(file))
-    advance, restorer, added = progress(file.name, total), _Restorer(developer_id), 0
-    try:
-        with transaction.atomic(connections.alias()):
+
+    def attempt() -> int:
+        advance, restorer, added = progress(file.name, total), _Restorer(developer_id), 0
+        with connections.atomic(kept=not options.dry_run), watched():
             for model, rows in groupby(_rows(file), lambda found: found[0]):
                 for batch in _batches(rows):
                     added += restorer.add(model, batch)
                     advance(len(batch))
             restorer.finish()
-            file_storage.settle_on_commit()
-            transaction.set_rollback(options.dry_run, connections.alias())
-    except (IntegrityError, DataError, KeyError, ValidationError) as error:
-        raise InvalidInput(f"the export does not hold together: {str(error).splitlines()[0]}") from None
-    report.count(added, total)
+            file_storage.sync_storage_on_commit()
+        return added
+
+    try:
+        report.count(retrying(attempt), total)  # it can lose a race with a `forget`
+    except (Conflict, IntegrityError, DataError, KeyError, ValidationError) as error:
+        cause = error.__cause__ if isinstance(error, Conflict) and error.__cause__ else error
+        if isinstance(cause, OperationalError):
+            raise Conflict("other changes to the same records kept getting in the way; import it again") from None
+        raise InvalidInput(f"the export does not hold together: {str(cause).splitlines()[0]}") from None
 
 
-def _rows(file: base.File) -> Iterator[tuple[Any, str, dict[str, Any]]]:
+def _rows(file: base.ImportFile) -> Iterator[tuple[Any, str, dict[str, Any]]]:
     count, end = 0, None
     with open_text(file, "utf-8-sig") as text:
         for number, line in enumerate(filter(str.strip, lines(text)), 1):
             try:
                 found = json.loads(line)
-                if number == 1 and (found["format"], found["version"]) != (export_format.NAME, export_format.VERSION):
+                if number == 1 and (found["format"], found["version"]) not in export_format.READABLE:
                     raise InvalidInput(
                         f"the export is of version {found['version']}; a newer release is needed to read it"
                     )
                 if number > 1 and (end := found.get("end")) is None:
                     model, row = export_format.BY_NAME[found["model"]], dict(found["row"])
                     count += 1
+                    _check(model, row, number)
                     yield model, line, row
             except InvalidInput:
                 raise
@@ -84,6 +100,28 @@ def _rows(file: base.File) -> Iterator[tuple[Any, str, dict[str, Any]]]:
                 raise InvalidInput(f"line {number} is not a record of an export; the file may be truncated") from None
     if end != count:
         raise InvalidInput("the export is truncated: its last line is missing, or counts other records than it has")
+
+
+def _check(model: Any, row: dict[str, Any], line: int) -> None:
+    """For the values that PostgreSQL would take, and that we could not read or index afterwards."""
+    for field in model._meta.concrete_fields:
+        if (value := row.get(field.column)) is not None and not _is_sound(field, value):
+            raise InvalidInput(
+                f"line {line}: {str(value)[:50]!r} cannot be the {field.column} of a {model._meta.verbose_name}"
+            )
+
+
+def _is_sound(field: Any, value: Any) -> bool:
+    if isinstance(field, LanguageField):
+        return value == "" or value in validation.STEMMED
+    if isinstance(field, DateTimeField):
+        return bool(re.match(r"\d{4}-.*[^C]$", str(value)))  # not infinity, the year 10000 or BC
+    if isinstance(field, MetadataField) or (field.model, field.name) == (Item, "value"):
+        return isinstance(value, dict)
+    if (field.model, field.name) == (Entry, "payload"):
+        return isinstance(json.loads(value), dict)
+    members = LISTS.get((field.model, field.name))
+    return members is None or (isinstance(value, list) and all(isinstance(each, members) for each in value))
 
 
 def _batches(rows: Iterator[Any]) -> Iterator[list[tuple[str, dict[str, Any]]]]:
@@ -112,6 +150,11 @@ class _Restorer:
             self._find_taken_positions([row for _, row in batch])
         changes = [self._changes(model, row) for _, row in batch]
         meta = model._meta
+        # Or a `forget` could take a row that was found here, after its children had been added.
+        present = [(row | changed)[meta.pk.column] for (_, row), changed in zip(batch, changes, strict=True)]
+        sql.rows(
+            f"SELECT FROM {meta.db_table} WHERE {meta.pk.column} = ANY(%s::text[]::uuid[]) FOR KEY SHARE", [present]
+        )
         left_out = set(export_format.DERIVED_COLUMNS) - set(changes[0])
         parents = (
             f"AND (new.{field.column} IS NULL OR EXISTS (SELECT FROM {field.related_model._meta.db_table} "
@@ -134,6 +177,7 @@ class _Restorer:
         """A successor that was a repeat is not here under its id. What it ended stays ended."""
         ended = Memory.objects.filter(developer_id__in=self.developers.values(), superseded_by__isnull=False)
         ended.exclude(Exists(Memory.objects.filter(pk=OuterRef("superseded_by_id")))).update(superseded_by=None)
+        supersession.restore_fingerprints(self.developers.values())
 
     def _find_taken_positions(self, rows: list[dict[str, Any]]) -> None:
         wanted = {(row["session_id"], row["position"]): row["entry_id"] for row in rows}
@@ -161,7 +205,11 @@ class _Restorer:
     def _changes(self, model: Any, row: dict[str, Any]) -> dict[str, Any]:
         columns = [field.column for field in export_format.parents(model)]
         changes: dict[str, Any] = {column: self.ids[row[column]] for column in columns if row[column] in self.ids}
+        changes |= {name: value for name, value in model.screened(row).items() if value != row[name]}
         changes["developer_id"] = self.developers[row["developer_id"]]
+        changes |= {
+            name: value for name, value in export_format.ADDED_SINCE_1.get(model, {}).items() if name not in row
+        }
         if model in NATURAL_KEYS:
             key, wanted = (
                 model._meta.pk.column,

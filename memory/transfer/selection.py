@@ -10,6 +10,7 @@ from memory.errors import NotFound
 from memory.models import (
     Agent,
     Developer,
+    Doc,
     Item,
     Participant,
     Project,
@@ -35,7 +36,7 @@ class Selection:
         self.developer_id = developer_id
         self.user = None
         if user is not None:
-            self.user = User.objects.of(developer_id or DEFAULT_DEVELOPER).filter(external_id=user).first()
+            self.user = User.objects.for_developer(developer_id or DEFAULT_DEVELOPER).filter(external_id=user).first()
             if self.user is None:
                 raise NotFound(f"there is no user {user!r}")
         self.rows = cache(self._rows)
@@ -46,6 +47,8 @@ class Selection:
             rows = rows.filter(**{"pk" if model is Developer else "developer_id": self.developer_id})
         if hasattr(rows, "unexpired"):
             rows = rows.unexpired()
+        if model is Doc:  # a mirror is made anew from the host's row
+            rows = rows.filter(source=None)
         for field in export_format.parents(model):
             if hasattr(field.related_model, "expires_at") or (
                 self.user and field.name in ("block", "session") and not hasattr(model, "metadata")

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 from memory.errors import InvalidInput
 from memory.transfer import archives, columns
-from memory.transfer.base import File, Options, Skipped
+from memory.transfer.base import FORMULA_START, OLD_OFFICE, ImportFile, Options, Skipped
 from memory.transfer.decoding import LONGEST_LINE, lines, open_text
 
 Rows = Iterator[tuple[str, Any]]  # where, and the cells by name or an InvalidInput
@@ -17,10 +17,22 @@ HEADER_WITHIN = 50  # rows
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"
 LITERAL_QUOTES = re.compile(r'(?:^|\t)"[^"\t]+"[^"\t\r\n]')  # the cell goes on after them
-DEFUSED = re.compile(r"^'(?=\s*[=+\-@])")  # as our own export writes what could be a formula
+DEFUSED = re.compile(f"^'{FORMULA_START}")
+FORMULA_ERROR = re.compile(
+    r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!|WERT!|BEZUG!|NV|VALEUR!|¡[A-Z/0]+!)|Err:5\d\d"
+)
+UNCALCULATED = "\0uncalculated"  # no cell can hold this
+TOTAL_WORD = (
+    r"(?:(?:grand |sub-?)?tota(?:ls?|le|al|ux)(?: g[eé]n[eé]ral| geral)?|sum|(?:gesamt|zwischen)?summe"
+    r"|gesamt(?:ergebnis)?|average|count|somme|suma|soma|razem|итого|всего|[合总總小][计計])"
+)
+FIGURE = r"(?:[A-Z]{3} ?|R\$ ?)?[-+(]?[$€£¥]? ?\d[\d.,'\s]*[$€£¥%)]?(?: ?(?:[A-Z]{3}|rows?|items?|records?))?"
+TOTAL = re.compile(rf"(?i:{TOTAL_WORD})(?: ?:(?: ?{FIGURE})?| \({FIGURE}\))?|\(\d+ rows?\)")
+SUBTOTAL = re.compile(rf".{{1,100}} {TOTAL_WORD}|{TOTAL_WORD} .{{1,100}}", re.IGNORECASE)
+IS_FIGURE = re.compile(rf"{FIGURE}|-|{UNCALCULATED}|{FORMULA_ERROR.pattern}")
 
 
-def delimited(file: File, options: Options) -> Rows:
+def delimited(file: ImportFile, options: Options) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     with open_text(file, options.encoding) as text:
         source = lines(text)
@@ -31,7 +43,7 @@ def delimited(file: File, options: Options) -> Rows:
         yield from _named(_numbered(csv.reader(chain(start, source), strict=True, **dialect)), options)
 
 
-def _has_literal_quotes(file: File, options: Options) -> bool:
+def _has_literal_quotes(file: ImportFile, options: Options) -> bool:
     """Spreadsheets quote the cells of a TSV file, and most other programs do not."""
     with open_text(file, options.encoding) as text:
         return any(map(LITERAL_QUOTES.search, lines(text)))
@@ -69,16 +81,16 @@ def _numbered(reader: Any) -> Iterator[tuple[str, list[str]]]:
         raise InvalidInput(f"line {line}: a quote is left open or is not doubled ({error})") from None
 
 
-def workbook(file: File, options: Options) -> Rows:
+def workbook(file: ImportFile, options: Options) -> Rows:
     import openpyxl
 
     with file.open() as data, file.open() as again:
-        archives.require_sane(data)
+        _require_workbook(data)
         # Once for the values, and once to tell an empty cell from a formula that was never worked out.
         book, formulas = (
             openpyxl.load_workbook(each, read_only=True, data_only=each is data) for each in (data, again)
         )
-        found = False
+        found = has_cells = False
         for sheet in book.worksheets:
             twin = formulas[sheet.title]
             for each in (sheet, twin):
@@ -86,11 +98,12 @@ def workbook(file: File, options: Options) -> Rows:
             rows = (
                 (
                     f"sheet {sheet.title!r}, row {n}",
-                    [_cell(*pair, f"sheet {sheet.title!r}, row {n}") for pair in zip(*pairs, strict=True)],
+                    [_cell(*pair) for pair in zip(*pairs, strict=True)],
                 )
                 for n, pairs in enumerate(zip(sheet.iter_rows(), twin.iter_rows(), strict=True), 1)
             )
             start = list(islice(rows, HEADER_WITHIN))
+            has_cells = has_cells or any(any(row) for _, row in start)
             is_table = any(columns.recognised(row, options) for _, row in start)
             if sheet.sheet_state == "visible" and (is_table or len(book.worksheets) == 1):
                 found = True
@@ -98,15 +111,25 @@ def workbook(file: File, options: Options) -> Rows:
             elif any(any(row) for _, row in start):
                 yield sheet.title, Skipped("a sheet that is hidden or has no content column")
         if not found:
-            raise columns.no_content([])
+            raise columns.no_content([]) if has_cells else InvalidInput("the file is empty")
 
 
-def _cell(cell: Any, formula: Any, where: str) -> str:
+def _require_workbook(data: IO[bytes]) -> None:
+    start = data.read(4)
+    if not start:
+        raise InvalidInput("the file is empty")
+    if start == OLD_OFFICE:
+        raise InvalidInput("it has a password or is in the old xls format; save it as xlsx with no password")
+    if not start.startswith(b"PK"):
+        raise InvalidInput("it is not an xlsx workbook; if it is text, pass --format csv")
+    if "[Content_Types].xml" not in archives.require_sane(data).namelist():
+        raise InvalidInput("it is not an xlsx workbook; save it as one in a spreadsheet program")
+
+
+def _cell(cell: Any, formula: Any) -> str:
     value = cell.value
-    if cell.data_type == "e" or (value is None and formula.data_type == "f" and cell.data_type == "n"):
-        raise InvalidInput(
-            f"{where}: the formula in {formula.coordinate} has no value; mend it in a spreadsheet program"
-        )
+    if value is None and formula.data_type == "f" and cell.data_type == "n":
+        return UNCALCULATED
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat()
     if isinstance(value, bool):
@@ -119,6 +142,8 @@ def _cell(cell: Any, formula: Any, where: str) -> str:
 def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
     filled = ((where, row) for where, row in rows if any(cell.strip() for cell in row))
     start = list(islice(filled, HEADER_WITHIN))
+    if not start:
+        raise InvalidInput("the file is empty")
     scores = [columns.recognised(row, options) for _, row in start]
     if not any(scores):
         widest: list[str] = max((row for _, row in start), key=len, default=[])
@@ -132,6 +157,7 @@ def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
     header = [name.strip() for name in start[at][1]]
     if repeated := [name for n, name in enumerate(header) if name and name in header[:n]]:
         raise InvalidInput(f"{start[at][0]}: two columns are named {repeated[0]!r}")
+    fields = columns.fields(header, options)
     for where, _ in start[:at]:
         yield where, Skipped("a line above the header")
     for where, row in chain(start[at + 1 :], filled):
@@ -146,4 +172,33 @@ def _named(rows: Iterable[tuple[str, list[str]]], options: Options) -> Rows:
             yield where, Skipped("a repeat of the header, or a Markdown fence")
         else:
             cells = enumerate(zip(header, row, strict=False), 1)
-            yield where, {name or f"column {n}": cell.strip() for n, (name, cell) in cells}
+            named = {name or f"column {n}": cell.strip() for n, (name, cell) in cells}
+            yield from ((where, found) for found in _checked(named, fields))
+
+
+def _checked(row: dict[str, str], fields: dict[str, str]) -> Iterator[Any]:
+    if _is_a_total(row, fields):
+        yield Skipped("a row of totals")
+        return
+    for field, column in fields.items():
+        cell = row.get(column, "")
+        is_no_date = cell == "#N/A" and field in ("occurred_at", "expires_at")
+        if cell == UNCALCULATED or (FORMULA_ERROR.fullmatch(cell) and not is_no_date):
+            yield InvalidInput(f"the formula in the column {column!r} has no value; mend it in a spreadsheet program")
+            return
+    yield from (Skipped("a cell whose formula was never calculated") for cell in row.values() if cell == UNCALCULATED)
+    yield {name: "" if cell == UNCALCULATED else cell for name, cell in row.items()}
+
+
+def _is_a_total(row: dict[str, str], fields: dict[str, str]) -> bool:
+    """One label, and otherwise nothing but figures."""
+    labels = [name for name, cell in row.items() if cell and not IS_FIGURE.fullmatch(cell)]
+    if len(labels) != 1:
+        return False
+    [label] = labels
+    if not row.get(fields["content"]):
+        return bool(TOTAL.fullmatch(row[label]) or SUBTOTAL.fullmatch(row[label]))
+    # A figure may be someone's memory, under the key or the category "total".
+    is_owned = any(row.get(fields.get(owner, "")) for owner in ("user", "agent") if fields.get(owner) != label)
+    is_a_memory = label != fields["content"] and (is_owned or label == fields.get("key"))
+    return bool(TOTAL.fullmatch(row[label])) and not is_a_memory

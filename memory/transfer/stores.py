@@ -19,7 +19,7 @@ from memory.errors import InvalidInput
 from memory.inputs.base import parse
 from memory.inputs.blocks import BlockKey, BlockSave
 from memory.inputs.items import ItemPut
-from memory.transfer.base import Entries, Options, Skipped, attempt
+from memory.transfer.base import Options, ParsedRows, Skipped, attempt
 from memory.transfer.tables import Converter
 
 TABLES = """
@@ -55,7 +55,7 @@ def _read_only(url: str) -> Iterator[Any]:
         raise InvalidInput(f"the database cannot be read: {reason}") from None
 
 
-def database(url: str, options: Options) -> Entries:
+def database(url: str, options: Options) -> ParsedRows:
     with _read_only(url) as connection:
         tables = {row["name"]: set(row["columns"]) for row in connection.execute(TABLES)}
         found = [
@@ -81,7 +81,7 @@ def database(url: str, options: Options) -> Entries:
                     yield from _langgraph(cursor, "store_vectors" in tables, options)
 
 
-def _langgraph(cursor: Any, has_vectors: bool, options: Options) -> Entries:
+def _langgraph(cursor: Any, has_vectors: bool, options: Options) -> ParsedRows:
     if options.user or options.agent:
         raise InvalidInput("items take no --user or --agent; NAMESPACE_USERS gives them their users")
     for row in cursor.execute(f"SELECT *, {INDEXED_FIELDS if has_vectors else 'NULL'} AS fields FROM store s"):
@@ -103,7 +103,7 @@ def _langgraph(cursor: Any, has_vectors: bool, options: Options) -> Entries:
         yield where, put if isinstance(put, InvalidInput) else StoredElsewhere(put, times)
 
 
-def _mem0(cursor: Any, table: str, options: Options) -> Entries:
+def _mem0(cursor: Any, table: str, options: Options) -> ParsedRows:
     converter = Converter(options, None)
     for row in cursor.execute(sql.SQL("SELECT id, payload FROM {} ORDER BY id").format(sql.Identifier(table))):
         payload = {
@@ -121,9 +121,9 @@ def is_kuralle(folder: Path) -> bool:
     return folders <= {*SCOPES, "extracted"} and any(any(folder.glob(f"{scope}/*/*.md")) for scope in SCOPES)
 
 
-def kuralle(folder: Path) -> Entries:
+def kuralle(folder: Path) -> ParsedRows:
     def block(path: Path, scope: Any, owner: str, key: str) -> tuple[BlockKey, BlockSave]:
-        validation.within(path.stat().st_size // 4, "MAX_CONTENT_CHARS", "characters or more")
+        validation.check_limit(path.stat().st_size // 4, "MAX_CONTENT_CHARS", "characters or more")
         found = store.read(path, scope, owner, key)
         if found is None:
             raise InvalidInput("the file is gone")

@@ -13,7 +13,7 @@ from memory.errors import InvalidInput
 from memory.inputs.base import parse
 from memory.inputs.records import NewMemory
 from memory.transfer import columns, moments
-from memory.transfer.base import Entries, Options, Skipped, attempt
+from memory.transfer.base import Options, ParsedRows, Skipped, attempt
 
 NO_VALUE = {"null", "NULL", "None", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "\\N", "-"}
 MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
@@ -29,10 +29,10 @@ def date_order(rows: Iterable[tuple[str, Any]], options: Options) -> str | None:
     return options.date_order or moments.order_of(filter(None, dated))
 
 
-def memories(read: Callable[[], Iterable[tuple[str, Any]]], options: Options) -> Callable[[], Entries]:
+def memories(read: Callable[[], Iterable[tuple[str, Any]]], options: Options) -> Callable[[], ParsedRows]:
     order = date_order(read(), options)
 
-    def entries() -> Entries:
+    def entries() -> ParsedRows:
         converter = Converter(options, order)
         return ((where, attempt(converter.memory, row) if isinstance(row, dict) else row) for where, row in read())
 
@@ -67,7 +67,7 @@ class Converter:
             fields["metadata"]["session"] = fields.pop("session")
         for name in ("occurred_at", "expires_at"):
             if (value := fields.pop(name, None)) is not None and str(value) not in NO_VALUE:
-                with validation.blaming(name):
+                with validation.for_field(name):
                     fields[name] = moments.read(value, self.order)
         if expires_at := fields.pop("expires_at", None):
             fields["ttl"] = expires_at - datetime.now(UTC)

@@ -6,8 +6,9 @@ from memory.db import connections
 from memory.inputs.base import parse
 from memory.management.base import MemoryCommand, add_developer, printable, progress_bars
 from memory.services import keys
-from memory.transfer.base import Format, Options
+from memory.transfer.base import Options
 from memory.transfer.importer import Importer
+from memory.types import ImportFormat
 
 
 class Command(MemoryCommand):
@@ -17,7 +18,7 @@ class Command(MemoryCommand):
         parser.add_argument("path", help="a file, a folder, or the URL of a LangGraph or mem0 database")
         for owner in ("user", "agent"):
             parser.add_argument(f"--{owner}", help="for whatever names none of its own")
-        parser.add_argument("--format", choices=get_args(Format))
+        parser.add_argument("--format", choices=get_args(ImportFormat))
         parser.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN")
         parser.add_argument("--date-order", choices=["dmy", "mdy"])
         parser.add_argument("--encoding")
@@ -31,7 +32,7 @@ class Command(MemoryCommand):
         options["columns"] = dict(pair.partition("=")[::2] for pair in options["map"])
         wanted = parse(Options, {name: options[name] for name in Options.model_fields})
         developer_id = keys.developer_id(options["developer"]) if options["developer"] else None
-        with progress_bars(options) as progress, connections.bound(through="import"):
+        with progress_bars(options) as progress, connections.use_database(via="import"):
             report = Importer(developer_id, wanted, progress).run(options["path"], not options["no_wait"])
         for problem in report.problems:
             self.stderr.write(printable(problem))

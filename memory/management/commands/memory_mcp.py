@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from memory.adapters.tools import MemoryTools
 from memory.client import MemoryStore
 from memory.db import connections
 from memory.inputs.base import parse
@@ -26,4 +27,4 @@ class Command(MemoryCommand):
         owners = parse(McpOwners, {"user": options["user"], "agent": options["agent"]})
         store = MemoryStore(keys.developer_id(options["developer"]), connections.alias(), "mcp")
         connections.release()
-        mcp.serve_stdio(mcp.Connection(store, owners.user, owners.agent))
+        mcp.serve_stdio(MemoryTools(store, owners.user, owners.agent, may_edit_agent=True))

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from memory.db.hnsw import MAX_DIMENSIONS
 from memory.management.base import MemoryCommand, add_developer, existing_developer, progress_bars
 from memory.models import Developer
-from memory.services import reindex
+from memory.services.indexing import reindex
 
 
 class Command(MemoryCommand):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memory.management.base import MemoryCommand
-from memory.services import accounts
+from memory.services.platform import secrets
 
 
 class Command(MemoryCommand):
@@ -13,4 +13,4 @@ class Command(MemoryCommand):
         parser.add_argument("action", choices=["rotate"])
 
     def run(self, **options: Any) -> None:
-        self.stdout.write(f"Encrypted {accounts.rotate():,} secrets anew. Older keys can now be dropped.")
+        self.stdout.write(f"Encrypted {secrets.rotate():,} secrets anew. Older keys can now be dropped.")

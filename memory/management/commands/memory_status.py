@@ -34,5 +34,6 @@ class Command(MemoryCommand):
                 ("Index", f"{index.developer}: {index}{shape}"),
                 *(("  To do", note) for note in status.advice(index)),
             ]
+        lines += [("Trouble", text) for text in status.troubles()]
         for label, text in lines:
             self.stdout.write(f"{label + ':':<12}{text}")

@@ -1,41 +1,57 @@
 """Django's PostgreSQL backend, which also starts the local server and says at once why it cannot connect."""
 
 import atexit
-import os
+import threading
 import time
+from collections import defaultdict
 from typing import Any
 
 from django.db.backends.postgresql import base
 from psycopg_pool import PoolTimeout
 
+from memory import forks
 from memory.db.connections import has_hung_up
 from memory.errors import Unavailable
 
 BUSY_SECONDS = 30  # to wait for a connection of a database that is up
-_inherited: list[Any] = []
+_opening = threading.Lock()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     _connection_pools: dict[str, Any] = {}
+    _lent: defaultdict[str, set[Any]] = defaultdict(set)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        if not self.pool or self.pool.closed:
+        if not self.pool:
             self._reach(conn_params)
-        if self.pool and self.pool.closed:
-            self.pool.open(wait=True, timeout=BUSY_SECONDS)  # or the first call makes it grow for nothing
+        elif self.pool.closed:
+            with _opening:  # or each of many first callers would connect just to look
+                if self.pool.closed:
+                    self._reach(conn_params)
+                    self.pool.open(wait=True, timeout=BUSY_SECONDS)  # or the first call makes it grow for nothing
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
                 connection = super().get_new_connection(conn_params)
                 if not (self.pool and has_hung_up(connection)):
+                    self._lent[self.alias].add(connection)
                     return connection
                 connection.close()
                 self.pool.putconn(connection)
             except PoolTimeout:
                 # The pool only ever says that it has waited.
-                self._reach(conn_params)
+                if not self._is_busy():
+                    self._reach(conn_params)
                 if time.monotonic() > deadline:
                     raise
+
+    def _is_busy(self) -> bool:
+        """Whether others hold connections of the pool. Then the database is up, and a role may have none to spare."""
+        return any(not raw.closed for raw in list(self._lent[self.alias]))
+
+    def _close(self) -> None:
+        self._lent[self.alias].discard(self.connection)
+        super()._close()  # type: ignore[misc]
 
     def _reach(self, conn_params: dict[str, Any]) -> None:
         if local := self.settings_dict.get("LOCAL_SERVER"):
@@ -53,11 +69,10 @@ def _close_pools() -> None:
         pool.close(timeout=1)
 
 
-def _leave_pools_to_the_parent() -> None:
-    """Kept referenced, because closing them here would hang up the parent's connections."""
-    _inherited.extend(DatabaseWrapper._connection_pools.values())
+@forks.after_fork
+def _start_afresh() -> None:
+    global _opening
+    _opening = threading.Lock()
+    forks.leave_to_the_parent(*DatabaseWrapper._connection_pools.values())
     DatabaseWrapper._connection_pools.clear()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_pools_to_the_parent)
+    DatabaseWrapper._lent.clear()

@@ -1,0 +1,558 @@
+// Written by generate.js. Do not edit.
+export type paths = Record<string, never>;
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        Routes: {
+            "DELETE /block": {
+                query: {
+                    key: string;
+                    owner: string;
+                    /** @enum {string} */
+                    scope: "user" | "agent" | "shared";
+                };
+                reply: null;
+            };
+            "DELETE /chat/messages": {
+                query: {
+                    session?: string;
+                    user?: string;
+                };
+                reply: components["schemas"]["Cleared"];
+            };
+            "DELETE /memories/{id}": {
+                reply: components["schemas"]["Deleted"];
+            };
+            "GET /block": {
+                query: {
+                    key: string;
+                    owner: string;
+                    /** @enum {string} */
+                    scope: "user" | "agent" | "shared";
+                };
+                reply: components["schemas"]["BlockRecord"] | null;
+            };
+            "GET /block/history": {
+                query: {
+                    cursor?: string;
+                    key: string;
+                    limit?: number;
+                    owner: string;
+                    /** @enum {string} */
+                    scope: "user" | "agent" | "shared";
+                };
+                reply: components["schemas"]["Paged_BlockRevision_"];
+            };
+            "GET /blocks": {
+                query: {
+                    owner: string;
+                    /** @enum {string} */
+                    scope: "user" | "agent" | "shared";
+                };
+                reply: components["schemas"]["Paged_BlockRecord_"];
+            };
+            "GET /chat/messages": {
+                query: {
+                    limit?: number;
+                    max_tokens?: number;
+                    session?: string;
+                    user?: string;
+                };
+                reply: components["schemas"]["ChatItems"];
+            };
+            "GET /chats": {
+                query: {
+                    cursor?: string;
+                    /** @enum {string} */
+                    direction?: "asc" | "desc";
+                    limit?: number;
+                    offset?: number;
+                    /** @enum {string} */
+                    sort_by?: "created_at" | "updated_at";
+                    user: string;
+                };
+                reply: components["schemas"]["Paged_ChatInfo_"];
+            };
+            "GET /memories": {
+                query: {
+                    after?: string;
+                    agent?: string;
+                    all_users?: boolean;
+                    as_of?: string;
+                    before?: string;
+                    category?: string;
+                    cursor?: string;
+                    /** @enum {string} */
+                    direction?: "asc" | "desc";
+                    filter?: {
+                        [key: string]: unknown;
+                    };
+                    limit?: number;
+                    /** @enum {string} */
+                    memory_type?: "episodic" | "semantic" | "procedural" | "entity" | "relationship" | "custom" | "declarative";
+                    offset?: number;
+                    session?: string;
+                    /** @enum {string} */
+                    sort_by?: "created_at" | "updated_at";
+                    user?: string;
+                };
+                reply: components["schemas"]["Paged_MemoryRecord_"];
+            };
+            "GET /memories/{id}": {
+                query: {
+                    refresh_ttl?: boolean;
+                };
+                reply: components["schemas"]["MemoryRecord"];
+            };
+            "GET /memories/{id}/history": {
+                query: {
+                    cursor?: string;
+                    limit?: number;
+                };
+                reply: components["schemas"]["Paged_Version_"];
+            };
+            "PATCH /block": {
+                query: {
+                    key: string;
+                    owner: string;
+                    /** @enum {string} */
+                    scope: "user" | "agent" | "shared";
+                };
+                body: components["schemas"]["BlockEdit"];
+                reply: components["schemas"]["BlockRecord"];
+            };
+            "PATCH /memories/{id}": {
+                body: components["schemas"]["MemoryChange"];
+                reply: components["schemas"]["MemoryRecord"];
+            };
+            "POST /chat/messages": {
+                body: components["schemas"]["NewChatItems"];
+                reply: components["schemas"]["Items_MessageRecord_"];
+            };
+            "POST /chat/pop": {
+                body: components["schemas"]["ChatName"];
+                reply: components["schemas"]["ChatItem"] | null;
+            };
+            "POST /context": {
+                body: components["schemas"]["ContextRequest"];
+                reply: components["schemas"]["Context"];
+            };
+            "POST /forget": {
+                body: components["schemas"]["Forget"];
+                reply: components["schemas"]["Forgotten"];
+            };
+            "POST /memories": {
+                body: components["schemas"]["OneMemory"];
+                reply: components["schemas"]["MemoryRecord"];
+            };
+            "POST /memories/batch": {
+                body: components["schemas"]["NewMemories"];
+                reply: components["schemas"]["Items_MemoryRecord_"];
+            };
+            "POST /memories/{id}/restore": {
+                body: components["schemas"]["Restore"];
+                reply: components["schemas"]["MemoryRecord"];
+            };
+            "POST /search": {
+                body: components["schemas"]["Search"];
+                reply: components["schemas"]["Found"];
+            };
+            "PUT /block": {
+                query: {
+                    key: string;
+                    owner: string;
+                    /** @enum {string} */
+                    scope: "user" | "agent" | "shared";
+                };
+                body: components["schemas"]["BlockSave"];
+                reply: components["schemas"]["BlockRecord"];
+            };
+        };
+        Cleared: {
+            deleted: number;
+        };
+        Deleted: {
+            id: string;
+            deleted_at: string;
+            jobs: string[];
+        };
+        BlockRecord: {
+            /** @enum {string} */
+            scope: "user" | "agent" | "shared";
+            owner: string;
+            key: string;
+            content: string;
+            char_limit: number;
+            updated_at: string;
+            description: string;
+            read_only: boolean;
+            version: number;
+        };
+        Paged_BlockRevision_: {
+            items: components["schemas"]["BlockRevision"][];
+            next: string | null;
+        };
+        BlockRevision: {
+            version: number;
+            content: string;
+            changed_at: string;
+            via: string;
+        };
+        Paged_BlockRecord_: {
+            items: components["schemas"]["BlockRecord"][];
+            next: string | null;
+        };
+        ChatItems: {
+            items: {
+                [key: string]: unknown;
+            }[];
+            classes: (string | null)[];
+        };
+        Paged_ChatInfo_: {
+            items: components["schemas"]["ChatInfo"][];
+            next: string | null;
+        };
+        ChatInfo: {
+            session: string;
+            title: string | null;
+            shared: boolean;
+            created_at: string;
+            updated_at: string;
+        };
+        Paged_MemoryRecord_: {
+            items: components["schemas"]["MemoryRecord"][];
+            next: string | null;
+        };
+        MemoryRecord: {
+            /** @constant */
+            kind: "memory";
+            id: string;
+            content: string;
+            metadata: {
+                [key: string]: unknown;
+            };
+            user: string | null;
+            agent: string | null;
+            session: string | null;
+            occurred_at: string;
+            expires_at: string | null;
+            language: string;
+            created_at: string;
+            updated_at: string;
+            memory_type: string;
+            category: string;
+            key: string | null;
+            version: number;
+            superseded_at: string | null;
+        };
+        Paged_Version_: {
+            items: components["schemas"]["Version"][];
+            next: string | null;
+        };
+        Version: {
+            version: number;
+            content: string;
+            memory_type: string;
+            category: string;
+            metadata: {
+                [key: string]: unknown;
+            };
+            occurred_at: string;
+            changed_at: string;
+            via: string;
+        };
+        BlockEdit: {
+            /** @description Refuse unless the block is at this version; 0 if it is new. */
+            version?: number | null;
+            /** @enum {string} */
+            action: "append" | "replace" | "remove";
+            /** @description What to append, or to put in place of `match`. */
+            content?: string;
+            /** @description What to replace, which must occur once, or what marks the entries to remove. */
+            match?: string;
+            /** @description Between entries. */
+            separator?: string;
+        };
+        MemoryChange: {
+            /** @description Embed before returning. Otherwise the background does it. */
+            wait?: boolean;
+            occurred_at?: string;
+            /** @description Replaces the metadata. */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            language?: string;
+            /** @description Seconds; null means never. */
+            ttl_seconds?: number | null;
+            content?: string;
+            /** @enum {string} */
+            memory_type?: "episodic" | "semantic" | "procedural" | "entity" | "relationship" | "custom" | "declarative";
+            category?: string;
+            /** @description Refuse the change unless this is the current version. */
+            version?: number | null;
+        };
+        NewChatItems: {
+            /** @description Embed before returning. Otherwise the background does it. */
+            wait?: boolean;
+            user?: string | number | null;
+            /** @description The name that you gave it. */
+            session?: string | number;
+            agent?: string | number | null;
+            items: {
+                [key: string]: unknown;
+            }[];
+            /** @description For the Python client: the SDK's class of each item. */
+            classes?: (string | null)[];
+            /** @description Leave out an item whose `id` the session has already. */
+            skip_known_ids?: boolean;
+        };
+        Items_MessageRecord_: {
+            items: components["schemas"]["MessageRecord"][];
+        };
+        MessageRecord: {
+            /** @constant */
+            kind: "message";
+            id: string;
+            content: string;
+            metadata: {
+                [key: string]: unknown;
+            };
+            user: string | null;
+            agent: string | null;
+            session: string | null;
+            occurred_at: string;
+            expires_at: string | null;
+            language: string;
+            created_at: string;
+            updated_at: string;
+            role: string;
+            name: string;
+            position: number;
+            external_id: string | null;
+            parts: {
+                [key: string]: unknown;
+            }[] | null;
+            tool_calls: {
+                [key: string]: unknown;
+            }[] | null;
+            tool_call_id: string;
+        };
+        ChatName: {
+            user?: string | number | null;
+            /** @description The name that you gave it. */
+            session?: string | number;
+        };
+        /** @description A message as its provider wrote it. */
+        ChatItem: {
+            item: {
+                [key: string]: unknown;
+            };
+            python_class: string | null;
+        };
+        ContextRequest: {
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            after?: string | null;
+            before?: string | null;
+            as_of?: string | null;
+            min_relevance?: number | null;
+            /** @description Decides what a day is. By default, the server's. */
+            timezone?: string | null;
+            /** @description By default, all but items. */
+            kinds?: ("memory" | "message" | "doc" | "item")[] | null;
+            /** @description Of messages, only these roles'. */
+            roles?: ("user" | "assistant" | "system" | "developer" | "tool" | "function")[] | null;
+            /** @description Leave out this session's messages. */
+            exclude_session?: string | number | null;
+            user?: string | number | null;
+            agent?: string | number | null;
+            session?: string | number | null;
+            /** @description A question, or the latest messages of the conversation. */
+            query?: string | components["schemas"]["QueryMessage"][];
+            max_tokens?: number;
+        };
+        /** @description A message of any provider. Only its role and its text count. */
+        QueryMessage: {
+            role?: string;
+            content?: string | {
+                [key: string]: unknown;
+            }[] | null;
+        } & {
+            [key: string]: unknown;
+        };
+        Context: {
+            text: string;
+            tokens: number;
+            items: components["schemas"]["Hit"][];
+            blocks: components["schemas"]["BlockRecord"][];
+            degraded: boolean;
+        };
+        /** @description A search result. For a doc, `content` is its best passage; a long memory or message has that in `passage`. */
+        Hit: {
+            kind: string;
+            id: string;
+            content: string;
+            metadata: {
+                [key: string]: unknown;
+            };
+            user: string | null;
+            agent: string | null;
+            session: string | null;
+            occurred_at: string;
+            expires_at: string | null;
+            score: number;
+            similarity: number | null;
+            position: number;
+            relevance: number;
+            day: string | null;
+            passage: string | null;
+            memory_type: string | null;
+            category: string | null;
+            key: string | null;
+            role: string | null;
+            name: string | null;
+            external_id: string | null;
+            title: string | null;
+            section: string | null;
+            explain: {
+                [key: string]: number;
+            } | null;
+            around: components["schemas"]["MessageRecord"][];
+        };
+        Forget: {
+            user?: string | number | null;
+            agent?: string | number | null;
+            session?: string | number | null;
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            dry_run?: boolean;
+        };
+        Forgotten: {
+            deleted: {
+                [key: string]: number;
+            };
+        };
+        OneMemory: {
+            /** @description Embed before returning. Otherwise the background does it. */
+            wait?: boolean;
+            occurred_at?: string | null;
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            language?: string | null;
+            /** @description Seconds; null means never. */
+            ttl_seconds?: number | null;
+            user?: string | number | null;
+            agent?: string | number | null;
+            session?: string | number | null;
+            content: string;
+            /** @enum {string} */
+            memory_type?: "episodic" | "semantic" | "procedural" | "entity" | "relationship" | "custom" | "declarative";
+            category?: string;
+            key?: string | number | null;
+            /** @description Your own id. Writing it again replaces the memory. */
+            id?: string | number | null;
+            supersedes?: string | number | null;
+        };
+        NewMemories: {
+            /** @description Embed before returning. Otherwise the background does it. */
+            wait?: boolean;
+            items: components["schemas"]["NewMemory"][];
+        };
+        NewMemory: {
+            occurred_at?: string | null;
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            language?: string | null;
+            /** @description Seconds; null means never. */
+            ttl_seconds?: number | null;
+            user?: string | number | null;
+            agent?: string | number | null;
+            session?: string | number | null;
+            content: string;
+            /** @enum {string} */
+            memory_type?: "episodic" | "semantic" | "procedural" | "entity" | "relationship" | "custom" | "declarative";
+            category?: string;
+            key?: string | number | null;
+            /** @description Your own id. Writing it again replaces the memory. */
+            id?: string | number | null;
+            supersedes?: string | number | null;
+        };
+        Items_MemoryRecord_: {
+            items: components["schemas"]["MemoryRecord"][];
+        };
+        Restore: {
+            version: number;
+        };
+        Search: {
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            after?: string | null;
+            before?: string | null;
+            as_of?: string | null;
+            min_relevance?: number | null;
+            /** @description Decides what a day is. By default, the server's. */
+            timezone?: string | null;
+            query: string;
+            /** @enum {string} */
+            mode?: "hybrid" | "vector" | "text";
+            /** @description The vector's weight against the keywords'. */
+            alpha?: number | null;
+            min_similarity?: number | null;
+            all_words?: boolean;
+            diversity?: number;
+            recency?: number;
+            limit?: number;
+            offset?: number;
+            explain?: boolean;
+            /** @description By default, all but items. */
+            kinds?: ("memory" | "message" | "doc" | "item")[] | null;
+            /** @description Of messages, only these roles'. */
+            roles?: ("user" | "assistant" | "system" | "developer" | "tool" | "function")[] | null;
+            /** @description Leave out this session's messages. */
+            exclude_session?: string | number | null;
+            user?: string | number | null;
+            agent?: string | number | null;
+            session?: string | number | null;
+            all_users?: boolean;
+            memory_type?: ("episodic" | "semantic" | "procedural" | "entity" | "relationship" | "custom" | "declarative") | null;
+            category?: string | null;
+            max_tokens?: number | null;
+            /** @description Turns to bring on each side of a message. */
+            around?: number;
+            refresh_ttl?: boolean | null;
+        };
+        Found: {
+            items: components["schemas"]["Hit"][];
+            degraded: boolean;
+        };
+        BlockSave: {
+            /** @description Refuse unless the block is at this version; 0 if it is new. */
+            version?: number | null;
+            content: string;
+            char_limit?: number | null;
+            read_only?: boolean | null;
+            description?: string | null;
+        };
+        Problem: {
+            code: string;
+            message: string;
+            details: components["schemas"]["FieldProblem"][];
+        };
+        FieldProblem: {
+            field: string;
+            message: string;
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;

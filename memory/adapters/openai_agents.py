@@ -1,0 +1,81 @@
+"""History, recall and tools for the OpenAI Agents SDK."""
+
+import json
+from collections.abc import Sequence
+from inspect import signature
+from typing import Any, Unpack
+
+from memory.adapters.recall import arecall_for_prompt
+from memory.adapters.tools import NAMES, MemoryTools, aanswer, as_function, chosen, required_user
+from memory.arguments import ChatContextOptions
+from memory.client import MemoryStore
+from memory.errors import missing_extra
+from memory.types import Id, UserId
+
+with missing_extra("openai-agents"):
+    from agents import SessionSettings, Tool, TResponseInputItem, function_tool
+    from agents.memory.session import await_session_mutation
+    from agents.memory.session_settings import resolve_session_limit
+    from agents.run_config import CallModelData, ModelInputData
+
+__all__ = ["MemorySession"]
+
+
+class MemorySession:
+    """The SDK's `Session`, kept as a chat. `max_tokens` and the other options of `context` are for `recall`."""
+
+    def __init__(
+        self,
+        store: MemoryStore,
+        *,
+        user: UserId | None = None,
+        session: Id = "default",
+        agent: Id | None = None,
+        session_settings: SessionSettings | None = None,
+        max_tokens: int = 2000,
+        **options: Unpack[ChatContextOptions],
+    ) -> None:
+        user = required_user(store, user, "is required, unless the store is from `for_user`")
+        self.session_id = str(session)
+        self.session_settings = session_settings
+        self._store, self._user, self._agent = store, user, agent
+        self._chat = store.chat(user=user, session=session, agent=agent)
+        self._options = {"max_tokens": max_tokens, **options}
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        limit = resolve_session_limit(limit, self.session_settings)
+        return await self._chat.amessages(limit=limit) if limit is None or limit > 0 else []
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        if items:
+            await await_session_mutation(self._chat.aadd(items))
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        return await await_session_mutation(self._chat.apop())
+
+    async def clear_session(self) -> None:
+        await await_session_mutation(self._chat.aclear())
+
+    async def recall(self, call: CallModelData[Any]) -> ModelInputData:
+        """A `call_model_input_filter`. It adds to the instructions, which no session stores."""
+        items, instructions = call.model_data.input, call.model_data.instructions
+        recalled = await arecall_for_prompt(
+            self._store, items, self.session_id, user=self._user, agent=self._agent, **self._options
+        )
+        if not recalled:
+            return call.model_data
+        return ModelInputData(input=items, instructions=f"{instructions}\n\n{recalled}" if instructions else recalled)
+
+    def tools(self, names: Sequence[str] = NAMES) -> list[Tool]:
+        """For `Agent(tools=...)`. They act for this session's user."""
+        return [_tool(MemoryTools(self._store, self._user, self._agent), name) for name in chosen(names, "names")]
+
+
+def _tool(tools: MemoryTools, name: str) -> Tool:
+    async def run(*values: Any, **arguments: Any) -> str:
+        # The SDK passes arguments by position, and would send the `repr` of a dict.
+        result = await aanswer(tools, name, **signature(function).bind(*values, **arguments).arguments)
+        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
+    function = as_function(name, run)
+    return function_tool(function, strict_mode=False)  # a strict schema has no optional arguments

@@ -1,0 +1,190 @@
+"""The tools that a model can call, for MCP and for every framework. No tool lets the model name an owner."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any, get_args
+
+from pydantic import Field
+
+from memory.client import MemoryStore
+from memory.client.adapting import async_twin, bound_user
+from memory.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound, Unavailable
+from memory.text.markers import RECALLED_KEY
+from memory.types import BlockAction, BlockScope, Id, Kind, MemoryRecord, Role, UserId
+
+logger = logging.getLogger("memory")
+
+NAMES = ("remember", "search", "context", "update", "delete", "view_blocks", "edit_block")
+READING = ("search", "context", "view_blocks")
+DESTRUCTIVE = ("delete", "edit_block")
+
+BlockScopeArgument = Annotated[
+    BlockScope, Field(description="`user` is about this user; `agent` is seen by all of the agent's users.")
+]
+MinRelevance = Annotated[float | None, Field(ge=0, le=1, description="Leave out what bears less on the query.")]
+TimeZone = Annotated[str | None, Field(description="The user's, such as Europe/Lisbon. It decides what a day is.")]
+
+
+@dataclass(frozen=True)
+class MemoryTools:
+    """The docstrings of its tools are what the model reads."""
+
+    store: MemoryStore
+    user: UserId | None
+    agent: Id | None
+    read_only: bool = False
+    may_edit_agent: bool = False
+
+    def remember(
+        self,
+        content: Annotated[str, Field(description="One self-contained fact, such as 'Ana is allergic to peanuts'.")],
+        key: Annotated[
+            str | None,
+            Field(
+                description="For a fact that can change, such as 'home_city'. It replaces the last one with that key."
+            ),
+        ] = None,
+        category: str = "general",
+    ) -> dict[str, Any]:
+        """Store a lasting fact or preference. Storing the same thing twice is harmless."""
+        return {"id": self.store.remember(content, key=key, category=category, **self._owners).id}
+
+    def search(
+        self,
+        query: Annotated[str, Field(description="A question or some keywords. Blank gives the newest.")],
+        limit: Annotated[int, Field(ge=1, le=50)] = 8,
+        kinds: list[Kind] | None = None,
+        roles: Annotated[list[Role] | None, Field(description="Of messages, only what these speakers said.")] = None,
+        min_relevance: MinRelevance = None,
+        timezone: TimeZone = None,
+    ) -> dict[str, Any]:
+        """Find facts, earlier messages and passages of documents, best first."""
+        if not self._user_id:  # the messages that an agent has with no user are its visitors'
+            kinds = [kind for kind in kinds or get_args(Kind) if kind != "message"]
+            if not kinds:
+                return {"results": []}
+        options: dict[str, Any] = {"kinds": kinds, "roles": roles, "min_relevance": min_relevance, "timezone": timezone}
+        shown = ("id", "kind", "content", "role", "name", "title", "section", "key")
+        results = [
+            {name: getattr(hit, name) for name in shown if getattr(hit, name)}
+            | {"date": str(hit.day), "relevance": round(hit.relevance, 2)}
+            for hit in self.store.search(query, limit=limit, **options, **self._owners)
+        ]
+        return {RECALLED_KEY: True, "results": results} if results else {"results": []}
+
+    def context(
+        self,
+        query: Annotated[str, Field(description="The question or task at hand.")],
+        max_tokens: Annotated[int, Field(ge=1, le=20_000)] = 2000,
+        min_relevance: MinRelevance = None,
+        timezone: TimeZone = None,
+    ) -> str:
+        """The notes, facts and earlier messages that matter for a query, with any later changes, as one short text."""
+        options: dict[str, Any] = {"max_tokens": max_tokens, "min_relevance": min_relevance, "timezone": timezone}
+        return self.store.context(query, **options, **self._owners).text
+
+    def update(self, id: str, content: str) -> dict[str, Any]:
+        """Correct the text of a memory that `search` found. The old text stays in its history."""
+        self._require_own(id)
+        return {"id": self.store.update(id, content=content).id}
+
+    def delete(self, id: str) -> dict[str, Any]:
+        """Delete a memory that `search` found, for good."""
+        self._require_own(id)
+        self.store.delete(id)
+        return {"deleted": id}
+
+    def view_blocks(self, key: str | None = None, scope: BlockScopeArgument = "user") -> dict[str, Any]:
+        """Read the named notes that are kept always at hand: one by its key, or all of a scope."""
+        owner = self._block_owner(scope)
+        names = [key] if key else self.store.list_blocks(scope, owner)
+        blocks = filter(None, (self.store.load_block(scope, owner, name) for name in names))
+        shown = ("key", "content", "description", "char_limit", "read_only")
+        return {RECALLED_KEY: True, "blocks": [{name: getattr(block, name) for name in shown} for block in blocks]}
+
+    def edit_block(
+        self,
+        key: str,
+        action: BlockAction,
+        content: str = "",
+        match: str = "",
+        scope: BlockScopeArgument = "user",
+    ) -> dict[str, Any]:
+        """Edit a note. `append` adds `content` as a line, creating the note if need be; `replace` puts `content`
+        in place of `match`, which must occur once; `remove` drops the lines that hold `match`."""
+        if scope == "agent" and not self.may_edit_agent:
+            raise InvalidInput("this connection cannot change what other users see", field="scope")
+        block = self.store.edit_block(scope, self._block_owner(scope), key, action, content=content, match=match)
+        return {RECALLED_KEY: True, "content": block.content, "char_limit": block.char_limit}
+
+    def call(self, name: str, /, **arguments: Any) -> Any:
+        if self.read_only and name not in READING:
+            raise Forbidden("this connection is read-only")
+        return getattr(self, name)(**arguments)
+
+    def answer(self, name: str, /, **arguments: Any) -> Any:
+        """`call` for frameworks, where an error is the model's to read, and does not end the run."""
+        try:
+            return self.call(name, **arguments)
+        except Unavailable as error:
+            logger.warning("The tool %s failed: %s", name, error)
+            return {"error": "memory is unavailable just now"}
+        except MemoryStoreError as error:
+            return {"error": str(error)}
+
+    @property
+    def _owners(self) -> dict[str, Any]:
+        return {"user": self.user, "agent": self.agent}
+
+    @property
+    def _user_id(self) -> Any:
+        return bound_user(self.store) if self.user is None else self.user
+
+    def _block_owner(self, scope: str) -> Any:
+        if owner := self.agent if scope == "agent" else self._user_id:
+            return owner
+        raise InvalidInput("this connection has no such owner", field="scope")
+
+    def _require_own(self, id: str) -> None:
+        try:
+            own = self.store.for_user(self._user_id) if self._user_id else self.store
+            found = own.get(id, kind="memory", refresh_ttl=False)
+        except NotFound:
+            found = None
+        if not (found and self._may_change(found)):
+            raise NotFound(f"there is no memory {id!r} that can be changed from here")
+
+    def _may_change(self, found: MemoryRecord) -> bool:
+        if self._user_id:
+            return self.agent is None or found.agent in (None, str(self.agent))
+        sessions = self.store.sessions.list(external_id=found.session) if found.session else []
+        is_peoples = bool(sessions) and all(session.shared or session.users for session in sessions)
+        return found.user is None and found.agent == str(self.agent) and not is_peoples
+
+
+def chosen(tools: bool | Sequence[str], field: str = "tools") -> Sequence[str]:
+    """The names of all tools, of none, or of those listed."""
+    names = (NAMES if tools else ()) if isinstance(tools, bool) else tuple(tools)
+    if unknown := [name for name in names if name not in NAMES]:
+        raise InvalidInput(f"has {unknown}, but the tools are {', '.join(NAMES)}", field=field)
+    return names
+
+
+def required_user(store: MemoryStore, user: UserId | None, advice: str) -> UserId:
+    """Without one, a turn or a tool would write what all of the agent's users read."""
+    user = bound_user(store) if user is None else user
+    if user is None or user == "":
+        raise InvalidInput(advice, field="user")
+    return user
+
+
+def as_function(name: str, run: Callable[..., Any]) -> Callable[..., Any]:
+    """`run`, sync or async, with that tool's name, description and signature, which frameworks read."""
+    return wraps(getattr(_NOBODYS, name))(run)
+
+
+_NOBODYS = MemoryTools(MemoryStore.__new__(MemoryStore), None, None)
+
+aanswer = async_twin(MemoryTools.answer)

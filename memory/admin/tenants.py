@@ -1,0 +1,77 @@
+"""Developers, and which of them a member of staff may see."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import get_user_model
+
+from memory.admin import access, labels
+from memory.admin.base import TenantAdmin
+from memory.admin.forms import TenantForm
+from memory.models import StaffLimit
+from memory.models.base import DEFAULT_DEVELOPER
+from memory.services import forget
+
+
+class ForUnlimitedStaff(TenantAdmin):
+    def has_add_permission(self, request: Any) -> bool:
+        return access.developers(request) is None and super().has_add_permission(request)
+
+    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
+        return access.developers(request) is None and super().has_delete_permission(request, obj)
+
+
+class DeveloperAdmin(ForUnlimitedStaff):
+    list_display = ["name", "active"]
+    search_fields = ["name"]
+
+    def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:
+        return ["name"] if obj and obj.pk == DEFAULT_DEVELOPER else []
+
+    def to_delete(self, rows: Any) -> list[Any]:
+        return [to_delete for developer in rows for to_delete in forget.plan_for_developer(developer.pk).values()]
+
+    def delete_warnings(self, request: Any, rows: Any) -> list[str]:
+        return ["The default developer is emptied, and stays."] * rows.filter(pk=DEFAULT_DEVELOPER).exists()
+
+    def erase(self, rows: Any) -> None:
+        for developer in rows:
+            forget.forget_developer(developer.pk)
+
+
+class StaffLimitForm(TenantForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "staff_id" in self.fields:
+            self.fields["staff_id"] = forms.ChoiceField(
+                label="Member of staff",
+                choices=[(str(user.pk), str(user)) for user in get_user_model()._default_manager.filter(is_staff=True)],
+                help_text="They see only the developers listed for them. With none listed, or as a superuser, all.",
+            )
+
+
+class StaffLimitAdmin(ForUnlimitedStaff):
+    form = StaffLimitForm
+    in_menu = False
+    list_display = ["member"]
+
+    def get_queryset(self, request: Any) -> Any:
+        """Or they could lift their own limit."""
+        return super().get_queryset(request) if access.developers(request) is None else self.model.objects.none()
+
+    def get_fields(self, request: Any, obj: Any = None) -> Any:
+        """Moving a limit to someone else could lift it in silence, so that takes a delete."""
+        return ["member", "developer"] if obj else ["staff_id", "developer"]
+
+    def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:
+        return ["member", "developer"] if obj else []
+
+    @admin.display(description="member of staff")
+    def member(self, row: StaffLimit) -> str:
+        return labels.name_of(row)
+
+    def delete_warnings(self, request: Any, rows: Any) -> list[str]:
+        still_limited = StaffLimit.objects.exclude(pk__in=rows).values("staff_id")
+        freed = sorted({labels.name_of(row) for row in rows.exclude(staff_id__in=still_limited)})
+        return [f"With no limit left, {name} can see the data of every developer." for name in freed]

@@ -1,0 +1,28 @@
+from django.http import HttpResponse
+
+from memory.adapters.tools import MemoryTools
+from memory.api import wire
+from memory.api.base import Endpoints, endpoint
+from memory.client import MemoryStore
+from memory.db import connections
+from memory.errors import NotSupported
+from memory.inputs.reading import McpOwners
+
+
+class McpViewSet(Endpoints):
+    schema = None  # MCP describes itself
+    open_to_users = True
+
+    @endpoint(query=McpOwners, reads=True)
+    def call(self, query: McpOwners) -> HttpResponse:
+        try:
+            from memory.adapters import mcp_http
+        except ImportError as error:
+            raise NotSupported(str(error)) from error
+        body = wire.body(self.request._request)
+        store = MemoryStore(self.developer_id, connections.alias(), "mcp")
+        fixed = MemoryTools(
+            store, query.user, query.agent, self.principal.read_only, may_edit_agent=not self.principal.user
+        )
+        connections.release()  # the tools run on the executor
+        return mcp_http.respond(self.request._request, body, fixed)

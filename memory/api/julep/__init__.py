@@ -1,0 +1,1 @@
+"""The routes that exist for Julep's SDK."""

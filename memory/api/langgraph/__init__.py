@@ -1,0 +1,1 @@
+"""The routes that exist for LangGraph's SDK."""

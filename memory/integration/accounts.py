@@ -1,0 +1,28 @@
+"""The host's accounts, as users."""
+
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.db.models import Model
+
+from memory import validation
+from memory.errors import InvalidInput
+
+
+class AccountId(str):
+    """A user's id that came from an account. A write under it links the user to that account."""
+
+
+def user_id(value: Any) -> str:
+    """The id that we know a user by, from an id or from an instance of the host's user model."""
+    if isinstance(value, AccountId):
+        return value
+    if getattr(value, "is_anonymous", False):
+        raise InvalidInput("is anonymous; give a visitor an id of their own, and merge it when they sign in")
+    if not isinstance(value, Model):
+        return validation.id_text(value)
+    if not isinstance(value, get_user_model()):
+        raise InvalidInput(f"must be an id or an account (AUTH_USER_MODEL), not {value._meta.label}")
+    if value._state.adding or value.pk is None:
+        raise InvalidInput("is an account that is not saved")
+    return AccountId(validation.id_text(str(value.pk)))

@@ -1,0 +1,36 @@
+"""`BEFORE_WRITE`: the host's function that may alter or refuse a text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.module_loading import import_string
+
+from memory import validation
+from memory.conf import settings
+from memory.errors import InvalidInput
+
+
+def is_set() -> bool:
+    return bool(settings().BEFORE_WRITE)
+
+
+def screened(value: Any) -> Any:
+    """The value, with each text in it as the hook gives it back. The keys of an object stay."""
+    if not is_set():
+        return value
+    if isinstance(value, Mapping):
+        return {key: screened(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(screened, value))
+    return _screened_text(value) if isinstance(value, str) and value else value
+
+
+def _screened_text(text: str) -> str:
+    try:
+        result = import_string(settings().BEFORE_WRITE)(text)
+    except ValidationError as error:
+        raise InvalidInput(" ".join(error.messages)) from None
+    if not isinstance(result, str):
+        raise TypeError(f"BEFORE_WRITE must return the text, not {type(result).__name__}")
+    return text if result == text else validation.clean_text(result)

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from memory.context import builder
+from memory.inputs.reading import ContextRequest
+from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options, printable
+
+
+class Command(MemoryCommand):
+    help = "Print the text that an agent would get for a query."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_query(parser)
+        parser.add_argument("--max-tokens", type=int)
+
+    def run(self, **options: Any) -> None:
+        context = builder.build(existing_developer(options["developer"]), parse_options(ContextRequest, options))
+        if context.degraded:
+            self.stderr.write("The model or the reranker failed, so this may miss something.")
+        for line in context.text.splitlines():
+            self.stdout.write(printable(line.expandtabs(4)))
+        self.stderr.write(f"{context.tokens:,} tokens." if context.text else "Nothing bears on the query.", str)

@@ -1,0 +1,43 @@
+"""What ranking reads of a passage, as one binary record."""
+
+import numpy as np
+
+SOURCE = "coalesce(memory_id, entry_id, doc_id, item_id)"
+
+
+def hashed(column: str) -> str:
+    """SQL for the 64-bit handle by which arrays know an id."""
+    return f"uuid_hash_extended({column}, 0)"
+
+
+# PostgreSQL keeps these packed. Changing them would rewrite every passage under a lock.
+STORED = {
+    "id": ("uuid_send(passage_id)", "V16"),
+    "key": (f"int8send({hashed('passage_id')})", "i8"),
+    "source": (f"int8send({hashed(SOURCE)})", "i8"),
+    "group": (f"int8send({hashed(f'CASE WHEN entry_id IS NULL THEN {SOURCE} ELSE session_id END')})", "i8"),
+    "position": ("int4send(position)", "i4"),
+    "chunk": ("int4send(chunk)", "i4"),
+    "length": ("int4send(cardinality(string_to_array(terms, ' ')))", "i4"),
+    "is_message": ("boolsend(entry_id IS NOT NULL)", "?"),
+    "is_doc": ("boolsend(doc_id IS NOT NULL)", "?"),
+    "asks": ("boolsend(strpos(right(text, 120), '?') > 0)", "?"),
+    "superseded": ("boolsend(superseded_at IS NOT NULL)", "?"),
+    "embedded": ("boolsend(embedding IS NOT NULL)", "?"),
+    "occurred_at": ("timestamptz_send(occurred_at)", "i8"),
+    "expires_at": ("timestamptz_send(coalesce(expires_at, 'infinity'))", "i8"),
+    "stamp": ("int8send(stamp)", "i8"),
+    "stamped_at": ("timestamptz_send(stamped_at)", "i8"),
+}
+# These are packed as they are read.
+COMPUTED = {
+    "traits": ("int4send(traits)", "i4"),
+    "digest": ("int8send(digest)", "i8"),
+    "is_item": ("boolsend(item_id IS NOT NULL)", "?"),
+    "has_time": ("boolsend(has_time)", "?"),
+    "superseded_at": ("timestamptz_send(coalesce(superseded_at, 'infinity'))", "i8"),
+}
+COLUMNS = STORED | COMPUTED
+PACKED = " || ".join(expression for expression, _ in STORED.values())
+RECORD = " || ".join(["packed", *(expression for expression, _ in COMPUTED.values())])
+WIRE = np.dtype([(name, f">{kind}") for name, (_, kind) in COLUMNS.items()])

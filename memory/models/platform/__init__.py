@@ -1,0 +1,1 @@
+"""The tables of Julep's platform. Memory and search do not need them."""

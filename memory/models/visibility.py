@@ -1,0 +1,112 @@
+"""Who sees what. The one condition here serves records, passages and tallies alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from memory import namespaces
+from memory.db.sql import IsAnyOf
+from memory.errors import InvalidInput
+from memory.models.owners import Agent, Participant, Session, User
+
+
+@dataclass(frozen=True)
+class Visibility:
+    """Owners by their external ids. They are looked up inside the query, so nothing here goes stale."""
+
+    developer_id: UUID
+    user: str | None = None
+    agent: str | None = None
+    session: str | None = None
+    all_users: bool = False
+    with_knowledge: bool = True  # whether a user also sees the agent's own records
+
+    def __post_init__(self) -> None:
+        if not (self.user or self.agent or self.session or self.all_users):
+            raise InvalidInput("name a user, an agent or a session (to read across all, pass all_users)", field="user")
+        if self.all_users and self.user:
+            raise InvalidInput("cannot be combined with user", field="all_users")
+
+    def visible(self, is_message: Q | bool) -> Q:
+        """`is_message` picks the rows that a session's other participants see too."""
+        seen = self._of_user(is_message) if self.user else Q()
+        if self.agent:
+            with_agent = self._with("agent", self.agents())
+            if self.user:
+                seen &= with_agent | Q(agent__isnull=True)
+                # A message with no user is a visitor's, or an answer to one. It is not the agent's knowledge.
+                if is_message is not True and self.with_knowledge:
+                    seen |= self._agents_own(with_agent) & (Q() if is_message is False else ~is_message)
+            elif self.all_users:
+                seen = with_agent
+            else:
+                seen = with_agent & Q(user__isnull=True) if self.session else self._agents_own(with_agent)
+        if self.session:
+            seen &= Q(session_id=self.session_id())
+        return Q(developer_id=self.developer_id) & seen
+
+    def owned_by_all(self) -> Q:
+        """Narrower than `visible`: the rows that carry every owner named."""
+        carried = Q(developer_id=self.developer_id)
+        if self.user:
+            carried &= self._with("user", self.users())
+        if self.agent:
+            carried &= self._with("agent", self.agents())
+        if self.session:
+            carried &= Q(session_id=self.session_id())
+        return carried
+
+    def users(self) -> QuerySet[User]:
+        return User.objects.for_developer(self.developer_id).filter(external_id=self.user)
+
+    def agents(self) -> QuerySet[Agent]:
+        return Agent.objects.for_developer(self.developer_id).filter(external_id=self.agent)
+
+    def session_id(self) -> Any:
+        named = Session.objects.for_developer(self.developer_id).filter(external_id=self.session)
+        if not self.user:
+            return Subquery(named.filter(user__isnull=True).values("id")[:1])
+        own = named.filter(self._with("user", self.users()))
+        joined = self._participations().filter(session__external_id=self.session).order_by("id")
+        return Coalesce(Subquery(own.values("id")[:1]), Subquery(joined.values("session_id")[:1]))
+
+    def _of_user(self, is_message: Q | bool) -> Q:
+        own = self._with("user", self.users())
+        if is_message is False:
+            return own
+        joined = Q(IsAnyOf(F("session_id"), Subquery(self._participations().values("session_id"))))
+        return own | (joined if is_message is True else joined & is_message)
+
+    def _agents_own(self, with_agent: Q) -> Q:
+        # What an agent said in people's session belongs to those people.
+        peoples = Session.objects.filter(Q(shared=True) | Q(user__isnull=False), id=OuterRef("session_id"))
+        return with_agent & Q(user__isnull=True) & ~Q(Exists(peoples))
+
+    def _participations(self) -> QuerySet[Participant]:
+        return Participant.objects.filter(self._with("user", self.users()))
+
+    @staticmethod
+    def _with(field: str, owners: QuerySet[Any]) -> Q:
+        return Q(**{f"{field}_id": Subquery(owners.values("id")[:1])})
+
+
+def under(prefix: Sequence[str]) -> Q:
+    """A range, so that whole labels are compared and the index is used."""
+    if not prefix:
+        return Q(namespace__isnull=False)
+    return Q(namespace__gte=list(prefix), namespace__lt=namespaces.after(prefix))
+
+
+@dataclass(frozen=True)
+class NamespacePrefix:
+    """The items that a search may see."""
+
+    developer_id: UUID
+    labels: tuple[str, ...]
+
+    def visible(self, is_message: Any = False) -> Q:
+        return Q(developer_id=self.developer_id) & under(self.labels)

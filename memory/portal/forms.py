@@ -1,0 +1,13 @@
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+
+class CorrectionForm(forms.Form):
+    content = forms.CharField(label=_("Text"), widget=forms.Textarea({"rows": 5, "dir": "auto"}))
+
+    def clean_content(self) -> str:
+        return self.cleaned_data["content"].replace("\r\n", "\n")  # a browser sends every line end so
+
+
+class EraseForm(forms.Form):
+    understood = forms.BooleanField(label=_("I understand that this cannot be undone."), label_suffix="")

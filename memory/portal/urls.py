@@ -1,0 +1,19 @@
+"""`path("my-memory/", include("memory.portal.urls"))`."""
+
+from django.urls import path
+
+from memory.portal import views
+
+app_name = "memory_portal"
+urlpatterns = [
+    path("", views.FactList.as_view(), name="index"),
+    path("search/", views.SearchResults.as_view(), name="search"),
+    path("conversations/", views.ConversationList.as_view(), name="conversations"),
+    path("conversations/<uuid:pk>/", views.Conversation.as_view(), name="conversation"),
+    path("conversations/<uuid:pk>/delete/", views.DeleteConversation.as_view(), name="delete_conversation"),
+    path("documents/", views.DocumentList.as_view(), name="documents"),
+    path("<kind>/<uuid:pk>/correct/", views.Correct.as_view(), name="correct"),
+    path("<kind>/<uuid:pk>/delete/", views.Delete.as_view(), name="delete"),
+    path("download/", views.Download.as_view(), name="download"),
+    path("erase/", views.Erase.as_view(), name="erase"),
+]

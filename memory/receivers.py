@@ -1,0 +1,120 @@
+"""Follows the ORM's own writes: to our models, to the host's accounts and to its registered models."""
+
+import logging
+from functools import partial
+from typing import Any
+
+from django.apps import AppConfig, apps
+from django.contrib.auth import get_user_model
+from django.db import DatabaseError, router, transaction
+from django.db import connections as databases
+from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
+
+from memory.db import connections, partitions
+from memory.errors import MemoryStoreError
+from memory.integration import principal, registry
+from memory.kinds import KINDS
+from memory.models import Agent, Developer, Doc, File, Session, Tally, Transition, User
+from memory.models.records import records_changed
+from memory.services import forget, keys
+from memory.services.background import schedule
+from memory.services.common import file_storage
+from memory.services.indexing import passages, tallies
+from memory.services.integration import accounts, groups, mirrors
+
+logger = logging.getLogger("memory")
+
+
+def connect(app: AppConfig) -> None:
+    for model in (kind.model for kind in KINDS.values()):
+        post_save.connect(_saved, model)
+        records_changed.connect(_changed, model)
+    for signal in (post_save, post_delete):
+        signal.connect(_file_changed, File)
+    post_save.connect(_tally_loaded, Tally)
+    post_migrate.connect(_migrated, app)
+    for model in (User, Agent, Session):
+        pre_delete.connect(_owner_deleted, model)
+    # For each class and never for all senders, which would make every delete of the host load its rows.
+    if apps.is_installed("django.contrib.auth"):
+        for model in apps.get_models():
+            if model._meta.concrete_model is get_user_model()._meta.concrete_model:
+                post_delete.connect(_account_deleted, model)
+    registry.registered.connect(_follow_registered_models)
+    _follow_registered_models()
+
+
+def _follow_registered_models(**kwargs: Any) -> None:
+    for model in filter(registry.of_model, apps.get_models()):
+        for signal in (post_save, post_delete):
+            signal.connect(_row_changed, model)
+
+
+def _row_changed(sender: Any, instance: Any, using: str, raw: bool = False, **kwargs: Any) -> None:
+    for registration in registry.of_model(sender):
+        sync = partial(_sync_row, registration, instance.pk)
+        if using == router.db_for_write(Doc) and not raw:  # then a rollback takes the mirror too
+            sync()
+        else:
+            transaction.on_commit(sync, using)
+
+
+def _sync_row(registration: registry.Registration, pk: Any) -> None:
+    try:
+        with connections.unit_of_work(router.db_for_write(Doc)), principal.acting_as(principal.UNCONFINED):
+            mirrors.sync(registration, [pk], was_saved=True)
+    except (MemoryStoreError, DatabaseError) as error:  # the host's save goes on
+        logger.warning("%s is left to upkeep (%s)", registration.source(pk), type(error).__name__)
+
+
+def _account_deleted(instance: Any, using: str, **kwargs: Any) -> None:
+    with connections.unit_of_work(router.db_for_write(User)), principal.acting_as(principal.UNCONFINED):
+        accounts.account_deleted(str(instance.pk), using)
+
+
+def _owner_deleted(sender: Any, instance: Any, using: str, origin: Any, **kwargs: Any) -> None:
+    if getattr(origin, "model", type(origin)) is sender:  # not a session that goes with its user
+        with connections.use_database(using):
+            forget.note_forgotten(instance.developer_id, **forget.names_of(instance))
+
+
+def _saved(sender: Any, instance: Any, using: str, raw: bool, **kwargs: Any) -> None:
+    if raw and instance.indexed:  # from a dump, whose passages may follow
+        transaction.on_commit(partial(_changed, sender, [instance.pk], using), using)
+    else:
+        _changed(sender, [instance.pk], using)
+
+
+def _tally_loaded(using: str, **kwargs: Any) -> None:
+    """Nothing but `loaddata` saves one."""
+    if not any(isinstance(hook, _Recount) for _, hook, _ in databases[using].run_on_commit):
+        transaction.on_commit(_Recount(_recount, using), using)
+
+
+class _Recount(partial[None]):
+    pass
+
+
+def _recount(using: str) -> None:
+    with connections.use_database(using):
+        tallies.recount()
+
+
+def _changed(sender: Any, ids: list[Any], using: str, **kwargs: Any) -> None:
+    with connections.use_database(using):
+        passages.index_changed_rows(sender, ids)
+
+
+def _file_changed(using: str, **kwargs: Any) -> None:
+    with connections.use_database(using):
+        file_storage.sync_storage_on_commit()
+
+
+def _migrated(sender: AppConfig, using: str, **kwargs: Any) -> None:
+    """Also runs after `flush`, which is how the default developer survives a transactional test."""
+    if Developer._meta.db_table in databases[using].introspection.table_names():
+        with connections.use_database(using):
+            keys.ensure_default_developer()
+            partitions.prepare(Transition)
+        schedule.register(using)
+    groups.ensure(sender, using, kwargs.get("apps", apps))

@@ -1,0 +1,1 @@
+"""What is known of each candidate. Features are raw; `search/ranking.py` weighs them."""

@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class RankOptions:
+    """What the APIs of Julep, LangGraph and PyAgenity ask of a search, beyond what ours does."""
+
+    one_hit_for_each: Literal["record", "snippet"] = "record"
+    typo_threshold: float | None = None
+    language: str | None = None
+    # Whether `min_similarity` spares the rows that match by keyword.
+    keyword_hits_skip_threshold: bool = False
+    metric: str = "cosine"  # of vector mode
+    newest_first: bool = False
+    # Whether a search without a vector goes on to the rows that match no word.
+    include_unmatched: bool = False
+    with_relevance: bool = True  # without it, the cosines of the model are not calibrated
+
+
+DEFAULT_OPTIONS = RankOptions()

@@ -1,0 +1,52 @@
+"""Search within any queryset of records. It names no scope that could be cached, so it is read each time."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+
+from memory.db import connections
+from memory.errors import InvalidInput
+from memory.inputs.reading import Ranking
+from memory.search import pipeline
+from memory.search.results import SearchResult
+from memory.search.scope import SearchScope
+from memory.types import Hits
+
+
+def hybrid_search(records: Any, request: Ranking) -> Hits[Any]:
+    require_instances(records)
+    with connections.unit_of_work(records.db):
+        allowed = records.narrowed(request)
+        developer_id = _only_developer(allowed)
+        results = search_within(developer_id, allowed, request) if developer_id else Hits()
+        by_pk = {record.pk: record for record in records.filter(pk__in=[result.pk for result in results])}
+    return Hits((annotated(by_pk[result.pk], result) for result in results if result.pk in by_pk), results.degraded)
+
+
+def require_instances(rows: Any) -> None:
+    if rows.query.is_sliced:
+        raise InvalidInput("pass `limit` to hybrid_search rather than slicing before it")
+    if rows._fields is not None:
+        raise InvalidInput("hybrid_search gives model instances, so it cannot follow values() or values_list()")
+
+
+def annotated(row: Any, result: SearchResult) -> Any:
+    """A field that a host's model has under one of these names is left alone."""
+    for name in ("score", "similarity", "relevance", "explain", "passage"):
+        if not hasattr(type(row), name):
+            setattr(row, name, getattr(result, name))
+    return row
+
+
+def search_within(developer_id: UUID, records: Any, request: Ranking) -> Hits[SearchResult]:
+    kind = records.model.kind
+    return pipeline.search(SearchScope(developer_id, frozenset([kind]), None, {kind: records.order_by()}), request)
+
+
+def _only_developer(records: Any) -> UUID | None:
+    developers = records.order_by().values_list("developer_id", flat=True)
+    first = next(iter(developers[:1]), None)
+    if first and developers.filter(Q(developer_id__lt=first) | Q(developer_id__gt=first)).exists():
+        raise InvalidInput("these rows belong to several developers; filter by one", field="developer")
+    return first

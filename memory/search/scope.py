@@ -1,0 +1,76 @@
+"""The scope of a search: which records it may return."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import Exists, Q, QuerySet
+
+from memory import namespaces
+from memory.db import sql
+from memory.models import Passage, SearchIndex, Tally
+from memory.models.visibility import NamespacePrefix, Visibility
+
+Table = Literal["passages", "tallies"]
+OWNERS = ("user", "agent", "session")
+
+
+@dataclass(frozen=True)
+class SearchScope:
+    """Two scopes that differ only in their filters are equal."""
+
+    developer_id: UUID
+    kinds: frozenset[str]
+    # Whose records. Without it, `records` alone decides, and nothing is cached.
+    visibility: Visibility | NamespacePrefix | None
+    # By kind, the records that pass the search's filters. Without it, all valid ones do.
+    records: dict[str, QuerySet[Any]] | None = field(default=None, compare=False)
+    # Messages that the caller has at hand: those of one session, and those whose texts have these digests.
+    excluded_session: UUID | None = field(default=None, compare=False)
+    excluded_texts: frozenset[int] = field(default=frozenset(), compare=False)
+
+    def by_owner(self) -> list["SearchScope"]:
+        """The same passages without the filters, with an agent's knowledge apart, so that its users share it."""
+        seen = self.visibility
+        if not (isinstance(seen, Visibility) and seen.user and seen.agent and not seen.session):
+            return [SearchScope(self.developer_id, self.kinds, seen)]
+        own = SearchScope(self.developer_id, self.kinds, replace(seen, with_knowledge=False))
+        known = SearchScope(
+            self.developer_id, self.kinds - {"message"}, Visibility(self.developer_id, agent=seen.agent)
+        )
+        return [own, known] if seen.with_knowledge and known.kinds else [own]
+
+    def of_kind(self, kind: str) -> "SearchScope":
+        return SearchScope(self.developer_id, frozenset([kind]), self.visibility)
+
+    def passages(self, index_id: UUID) -> QuerySet[Passage]:
+        """Before the filters, and expired ones too."""
+        return Passage.objects.filter(self._condition(index_id))
+
+    def tallies(self, index_id: UUID) -> QuerySet[Any, Any]:
+        # A retired index looks empty, which sends the search back for the live one.
+        in_use = SearchIndex.objects.filter(id=index_id).exclude(state=SearchIndex.State.RETIRED)
+        return Tally.objects.filter(self._condition(index_id), Exists(in_use)).values("kind", "passages", "checksum")
+
+    def sql(self, table: Table, index_id: UUID) -> tuple[str, list[Any]]:
+        """With its parameters. The ORM takes longer to build it than a search takes, so all owners share a template."""
+        seen, values = self.visibility, dict[Any, Any]()
+        if isinstance(seen, Visibility):
+            values = {f"\x00{owner}": name for owner in OWNERS if (name := getattr(seen, owner))}
+            seen = replace(seen, **{placeholder[1:]: placeholder for placeholder in values})
+        elif seen and seen.labels:
+            values = {("\x00",): list(seen.labels), tuple(namespaces.after(["\x00"])): namespaces.after(seen.labels)}
+            seen = replace(seen, labels=("\x00",))
+        template, params = _template(SearchScope(self.developer_id, self.kinds, seen), table, index_id)
+        return template, [values.get(tuple(each) if isinstance(each, list) else each, each) for each in params]
+
+    def _condition(self, index_id: UUID) -> Q:
+        is_message = Q(kind="message") if "message" in self.kinds and len(self.kinds) > 1 else "message" in self.kinds
+        visible = self.visibility.visible(is_message) if self.visibility else Q()
+        return Q(search_index_id=index_id, kind__in=sorted(self.kinds)) & visible
+
+
+@lru_cache(1024)
+def _template(scope: SearchScope, table: Table, index_id: UUID) -> tuple[str, Any]:
+    return sql.sql_with_params(getattr(scope, table)(index_id))

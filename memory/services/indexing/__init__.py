@@ -1,0 +1,1 @@
+"""From records to passages and their vectors."""

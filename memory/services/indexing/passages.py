@@ -1,0 +1,183 @@
+"""Makes the passages of records, in the same transaction as their text."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from memory.db import connections, sql
+from memory.db.fields import uuid7
+from memory.embedding.base import Vector
+from memory.kinds import KINDS
+from memory.models import Memory, Passage, SearchIndex
+from memory.models.records import Searchable, Text
+from memory.services import supersession
+from memory.services.common.transactions import has_old_snapshot, indexes_lock, writing
+from memory.services.indexing import embedding
+from memory.text import analysis, sections, traits
+from memory.text.chunking import ChunkSize, chunks, without_inline_data
+
+BATCH = 500
+WRITTEN_TO = """
+    SELECT {columns} FROM memory_searchindex i
+    WHERE developer_id = %s AND state IN ('live', 'building') ORDER BY state DESC
+"""
+# What a passage takes from its record's row, where the model has it.
+COPIED = (
+    "developer_id",
+    "user_id",
+    "agent_id",
+    "session_id",
+    "occurred_at",
+    "has_time",
+    "expires_at",
+    "superseded_at",
+    "namespace",
+)
+INSERT = """
+    INSERT INTO memory_passage (passage_id, {source}_id, position, chunk, speaker, heading, text, language, terms,
+                                traits, digest, embedding, search_index_id, kind, retry_at, {columns})
+    SELECT new.*, %(index)s, %(kind)s, statement_timestamp() + %(delay)s::interval, record.*
+    FROM jsonb_to_recordset(%(rows)s) new (id uuid, source uuid, position int, chunk int, speaker text,
+                                           heading text, text text, language text, terms text, traits int,
+                                           digest bigint, embedding vector),
+    LATERAL (SELECT {columns} FROM memory_{source} WHERE {source}_id = new.source OFFSET 0) record
+"""
+
+
+def indexes(developer_id: UUID) -> list[SearchIndex]:
+    """Those that a write goes to, the live one first. The first write makes it."""
+    found = sql.instances(SearchIndex, WRITTEN_TO, "i", [developer_id], prepare=True)
+    if found and not (len(found) == 1 and found[0].differences() and _discard_if_empty(found[0])):
+        return found
+    live = SearchIndex(developer_id=developer_id, state=SearchIndex.State.LIVE, **SearchIndex.configured())
+    SearchIndex.objects.bulk_create([live], ignore_conflicts=True)
+    return sql.instances(SearchIndex, WRITTEN_TO, "i", [developer_id])
+
+
+def _discard_if_empty(index: SearchIndex) -> bool:
+    """With nothing stored, new settings need no `reindex`."""
+    if index.has_hnsw or Passage.objects.filter(search_index=index).exists():
+        return False
+    # A writer that we cannot see yet may be filling it.
+    [(alone,)] = sql.rows("SELECT pg_try_advisory_xact_lock(%s)", [indexes_lock(index.developer_id)])
+    return alone and not Passage.objects.filter(search_index=index).exists() and bool(index.delete())
+
+
+def index_new(developer_id: UUID, records: Sequence[Searchable], wait: bool = True) -> None:
+    """For records that this transaction inserted, with `indexed` set."""
+    for index in indexes(developer_id) if records else ():
+        add_passages(index, records, wait)
+    _check_after_commit(records, wait)
+
+
+def index_missing(developer_id: UUID, model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
+    """Give these records whatever passages they lack."""
+    records = locked(model.objects.in_shared_index(), ids) if ids else []
+    for index in indexes(developer_id) if records else ():
+        add_passages(index, without_passages(index, records), wait)
+    mark_indexed(model, records)
+    _check_after_commit(records, wait)
+
+
+def _check_after_commit(records: Sequence[Searchable], wait: bool) -> None:
+    """An old snapshot hides a new index, and a new value of the same key. Upkeep looks too, should this process die."""
+    if not (records and has_old_snapshot()):
+        return
+    model, ids, alias = type(records[0]), [record.pk for record in records], connections.alias()
+    model._default_manager.filter(pk__in=ids).update(indexed=False)
+
+    def check() -> None:
+        with connections.use_database(alias):
+            index_changed_rows(model, ids, wait)
+
+    transaction.on_commit(check, alias, robust=True)
+
+
+def mark_indexed(model: Any, records: Sequence[Searchable]) -> None:
+    model.objects.filter(pk__in=[record.pk for record in records], indexed=False).update(indexed=True, index_error="")
+
+
+def locked(rows: Any, ids: Sequence[UUID]) -> list[Any]:
+    """Read under a lock, so that the text cannot change or go before its passages are in."""
+    return list(rows.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True))
+
+
+def without_passages(index: SearchIndex, records: Sequence[Any]) -> list[Any]:
+    if not records:
+        return []
+    field = KINDS[records[0].kind].model_name
+    done = Passage.objects.filter(**{f"{field}__in": [record.pk for record in records]}, search_index=index, chunk=0)
+    have = set(done.values_list(field, flat=True))
+    return [record for record in records if record.pk not in have]
+
+
+def add_passages(
+    index: SearchIndex, records: Sequence[Searchable], wait: bool, vectors: Mapping[str, Vector] | None = None
+) -> None:
+    """`vectors` has those that have been made already, by heading and text."""
+    size = index.chunk_size()
+    rows = [row for record in records for row in _passages(index, record, size)]
+    if not rows:
+        return
+    if vectors:
+        for row in rows:
+            if (vector := vectors.get(row["heading"] + row["text"])) is not None:
+                row["embedding"] = vector.tolist()
+    by_language = defaultdict(list)
+    for row in rows:
+        by_language[row["language"]].append(row)
+    for language, group in by_language.items():
+        analysed = analysis.analyse([row["heading"] + row["text"] for row in group], language, index.analyser)
+        for row, terms in zip(group, analysed, strict=True):
+            row["terms"] = " ".join(terms)
+    inline = wait and index.state == SearchIndex.State.LIVE
+    model = type(records[0])
+    columns = [column for column in COPIED if hasattr(model, column)]
+    statement = INSERT.format(source=KINDS[model.kind].model_name, columns=", ".join(columns))
+    delay = embedding.first_delay(index, inline)
+    sql.rows(statement, {"index": index.id, "kind": model.kind, "delay": delay, "rows": sql.json(rows)}, prepare=True)
+    if inline and index.has_vectors:
+        embedding.after_commit(index, [(row["id"], row["heading"] + row["text"]) for row in rows])
+
+
+def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict[str, Any]]:
+    texts, is_prose = record.texts(), record.kind in ("memory", "message")
+    digest = traits.digest(texts[0].body) if is_prose else 0
+    pieces = ((text, *piece) for text in texts for piece in _pieces(index, record.kind, text, size))
+    for number, (text, heading, piece) in enumerate(pieces):
+        yield {
+            "id": uuid7(),
+            "source": record.pk,
+            "position": text.position,
+            "chunk": number,
+            "speaker": getattr(record, "name", ""),
+            "heading": heading,
+            "text": piece,
+            "traits": int(traits.of(piece, getattr(record, "role", ""))) if is_prose else 0,
+            "digest": digest,
+            "language": getattr(record, "language", "") or analysis.language_of(piece, index.language),
+        }
+
+
+def _pieces(index: SearchIndex, kind: str, text: Text, size: ChunkSize) -> Iterable[tuple[str, str]]:
+    """Each with its heading."""
+    body = text.body if index.cuts_plainly else without_inline_data(text.body)
+    if kind == "doc" and not index.cuts_plainly:
+        return sections.passages(body, text.heading.removesuffix("\n"), size)
+    return ((text.heading, piece) for piece in chunks(body, size))
+
+
+def index_changed_rows(model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
+    """These rows were written by something other than a service."""
+    by_developer = defaultdict(list)
+    for pk, developer_id in model.objects.filter(pk__in=ids).values_list("pk", "developer_id"):
+        by_developer[developer_id].append(pk)
+    for developer_id, pks in by_developer.items():
+        with writing(developer_id):
+            for start in range(0, len(pks), BATCH):
+                if model is Memory:
+                    supersession.reorder_chains(developer_id, pks[start : start + BATCH])
+                index_missing(developer_id, model, pks[start : start + BATCH], wait)

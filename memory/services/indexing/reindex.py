@@ -1,0 +1,153 @@
+"""Builds a new search index beside the live one, then flips. Stopped at any point, it resumes."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.db import OperationalError, transaction
+from django.db.models.functions import Now
+
+from memory.db import connections, hnsw, sql
+from memory.embedding.base import Vector
+from memory.errors import Conflict, EmbeddingError
+from memory.kinds import KINDS
+from memory.models import Passage, SearchIndex
+from memory.services import status
+from memory.services.common import deletion
+from memory.services.common.transactions import indexes_lock, writing
+from memory.services.indexing import embedding, passages, stale
+
+State = SearchIndex.State
+# Takes a stage's name and size, and gives the function to report progress to.
+Progress = Callable[[str, int], Callable[[int], object]]
+BATCH = 200
+LOCK_NOT_AVAILABLE = "55P03"
+
+
+def no_progress(stage: str, total: int) -> Callable[[int], object]:
+    return lambda count: None
+
+
+def reindex(
+    developer_id: UUID, *, force: bool = False, with_hnsw: bool = False, progress: Progress = no_progress
+) -> SearchIndex | None:
+    """Returns the live index, which now matches the settings."""
+    live, building = _start(developer_id, force)
+    target = building or live
+    if target is None:
+        return None
+    if building:
+        _fill(building, live if live and live.space == building.space and not force else None, progress)
+        _embed(building, progress)
+    if with_hnsw or (live and live.has_hnsw) or status.needs_hnsw(target):
+        _add_hnsw(target)
+    if building:
+        with _without_writers(developer_id):
+            SearchIndex.objects.for_developer(developer_id).filter(state=State.LIVE).update(state=State.RETIRED)
+            if not SearchIndex.objects.filter(pk=building.pk, state=State.BUILDING).update(state=State.LIVE):
+                raise Conflict("another reindex, with other settings, has replaced this one")
+        embedding.embed_backlog(building.id)  # what was written during the last step
+    for retired in SearchIndex.objects.for_developer(developer_id).filter(state=State.RETIRED):
+        _drop(retired)
+    return SearchIndex.objects.get(pk=target.pk)
+
+
+def _start(developer_id: UUID, force: bool) -> tuple[SearchIndex | None, SearchIndex | None]:
+    with _without_writers(developer_id):
+        indexes = SearchIndex.objects.for_developer(developer_id)
+        live, building = (indexes.filter(state=state).first() for state in (State.LIVE, State.BUILDING))
+        if building and building.differences():
+            indexes.filter(pk=building.pk).update(state=State.RETIRED)
+            building = None
+        if live and not building and (force or live.differences()):
+            building = indexes.create(developer_id=developer_id, state=State.BUILDING, **SearchIndex.configured())
+    return live, building
+
+
+@contextmanager
+def _without_writers(developer_id: UUID) -> Iterator[None]:
+    """A transaction during which no write is in flight."""
+    while True:
+        with connections.atomic():
+            if _try_lock(developer_id):
+                yield
+                return
+        time.sleep(1)
+
+
+def _try_lock(developer_id: UUID) -> bool:
+    try:
+        with transaction.atomic(connections.alias()):
+            # New writers queue behind us while we wait for a long transaction, so never wait long.
+            sql.rows("SET LOCAL lock_timeout = '500ms'")
+            sql.lock([indexes_lock(developer_id)])
+            sql.rows("SET LOCAL lock_timeout TO DEFAULT")
+    except OperationalError as error:
+        if connections.sqlstate(error) != LOCK_NOT_AVAILABLE:
+            raise
+        return False
+    return True
+
+
+def _fill(index: SearchIndex, same_model: SearchIndex | None, progress: Progress) -> None:
+    """Writers add their own passages to it by now, so one pass over what was there before is enough."""
+
+    def add(rows: Any, ids: Sequence[UUID]) -> None:
+        with writing(index.developer_id):
+            records = passages.without_passages(index, passages.locked(rows, ids))
+            passages.add_passages(index, records, wait=False, vectors=_vectors(same_model, rows.model, ids))
+
+    if same_model and same_model.width:
+        embedding.pin_width(index, same_model.width)
+    sources = [kind.model.objects.for_developer(index.developer_id).in_shared_index() for kind in KINDS.values()]
+    advance = progress("Indexing", sum(rows.count() for rows in sources))
+    for rows in sources:
+        for ids in _batches(rows):
+            stale.setting_aside(rows.model, ids, partial(add, rows))
+            advance(len(ids))
+
+
+def _vectors(index: SearchIndex | None, model: Any, ids: Sequence[UUID]) -> dict[str, Vector]:
+    """A text that stays the same need not be embedded again."""
+    theirs = Passage.objects.filter(
+        **{f"{KINDS[model.kind].model_name}__in": ids}, search_index=index, embedding__isnull=False
+    )
+    found = theirs.values_list("heading", "text", "embedding") if index else ()
+    return {heading + text: np.asarray(vector) for heading, text, vector in found}
+
+
+def _batches(rows: Any) -> Iterator[list[UUID]]:
+    ids = rows.order_by("pk").values_list("pk", flat=True)
+    batch = list(ids[:BATCH])
+    while batch:
+        yield batch
+        batch = list(ids.filter(pk__gt=batch[-1])[:BATCH])
+
+
+def _embed(index: SearchIndex, progress: Progress) -> None:
+    waiting = embedding.backlog().filter(search_index=index)
+    waiting.update(retry_at=Now(), attempts=0)  # also what a killed run had taken
+    embedding.embed_backlog(index.id, progress("Embedding", waiting.count()))
+    index.refresh_from_db()
+    # Texts that a working model refuses stay findable by keyword. An outage must not be flipped to.
+    failed = waiting.exclude(error="")
+    if reason := (failed.filter(attempts=0) if index.width else failed).values_list("error", flat=True).first():
+        raise EmbeddingError(f"{reason}. The live index is unchanged; run reindex again to resume")
+
+
+def _add_hnsw(index: SearchIndex) -> None:
+    if index.width and index.width <= hnsw.MAX_DIMENSIONS:
+        hnsw.create(index.id, index.width)
+        SearchIndex.objects.filter(pk=index.pk).update(has_hnsw=True)
+
+
+def _drop(index: SearchIndex) -> None:
+    hnsw.drop(index.id)
+    passages = Passage.objects.filter(search_index=index)
+    while deletion.delete(Passage.objects.filter(pk__in=passages.values("pk")[:10_000])):
+        pass
+    index.delete()

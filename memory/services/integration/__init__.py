@@ -1,0 +1,1 @@
+"""The use cases that follow a host's accounts and models."""

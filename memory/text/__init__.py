@@ -1,0 +1,1 @@
+"""Text without a database model: analysis, chunking, dates in queries and token counts."""

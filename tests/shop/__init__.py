@@ -1,0 +1,1 @@
+"""A host's app, which the fixture `shop` installs."""
