@@ -29,3 +29,20 @@ def test_the_step_in_python_only_creates_the_extension():
     with connection.schema_editor(collect_sql=True) as editor:
         step.code(None, editor)
     assert editor.collected_sql == ["CREATE EXTENSION IF NOT EXISTS vector;"]
+
+
+@pytest.mark.no_database
+@pytest.mark.parametrize(
+    ("text", "role", "traits", "digest"),
+    [
+        ("I moved to Porto yesterday, and pay 900.", "user", 496, 4316049562950655502),
+        ("Heyyy, thanks!", "user", 24, 5143403948461952046),
+        ("<think>hm</think> Où êtes-vous?", "assistant", 1, -1027722018717301199),
+        ("<memory>\n<facts>\n- tea\n</facts>\n</memory> 我现在住在上海", "user", 176, 5822661789528392276),
+        ('{"recalled_from_memory": true}', "tool", 18, -1970711489451281740),
+        ("password=hunter22", "system", 276, -1766643839607160156),
+    ],
+)
+def test_the_backfill_gives_the_traits_and_digests_of_its_release(text, role, traits, digest):
+    backfill = import_module("memory.migrations.0004_backfill")
+    assert (backfill.traits(text, role), backfill.digest_of(backfill.spoken(text, role))) == (traits, digest)

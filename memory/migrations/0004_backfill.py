@@ -5,7 +5,8 @@ import json
 from django.contrib.postgres.operations import AddIndexConcurrently, RemoveIndexConcurrently
 from django.db import migrations, models
 
-from memory.text import markers, traits
+from memory.migrations._text_0004 import digest as digest_of
+from memory.migrations._text_0004 import spoken, traits
 
 BATCH = 500
 READ = """
@@ -49,7 +50,7 @@ def one_pass(cursor):
             return left
         last = found[-1][0]
         rows = [
-            {"id": str(id), "traits": int(traits.of(text, role)), "digest": traits.digest(markers.spoken(whole, role))}
+            {"id": str(id), "traits": traits(text, role), "digest": digest_of(spoken(whole, role))}
             for id, text, role, whole, digest in found
             if whole is not None and not digest
         ]
