@@ -1,5 +1,6 @@
 """Long-term memory for AI agents. Importing it configures nothing, so it is safe before Django is set up."""
 
+from memory import telemetry
 from memory.client import MemoryStore
 from memory.client.connection import aconnect, connect
 from memory.client.querysets import ahybrid_search, hybrid_search
@@ -15,6 +16,7 @@ from memory.errors import (
 )
 from memory.integration.principal import Principal
 from memory.integration.registry import register, unregister
+from memory.text.credentials import mask_credentials
 from memory.transfer.calls import export_data, import_data
 
 __all__ = [
@@ -34,6 +36,9 @@ __all__ = [
     "export_data",
     "hybrid_search",
     "import_data",
+    "mask_credentials",
     "register",
     "unregister",
 ]
+
+telemetry.turn_off()

@@ -28,7 +28,7 @@ class PagingOptions(TypedDict, total=False):
 
 
 class ListOptions(FilterOptions, PagingOptions, total=False):
-    user: UserId | None
+    user: UserId
     agent: Id | None
     session: Id | None
     all_users: bool
@@ -74,7 +74,7 @@ class RecordChanges(TypedDict, total=False):
 
 
 class ImportOptions(TypedDict, total=False):
-    user: UserId | None
+    user: UserId
     agent: Id | None
     format: ImportFormat | None
     columns: Mapping[str, str]
@@ -90,7 +90,7 @@ class CollectionQuery(PagingOptions, total=False):
 
     external_id: Id | None
     filter: Json | None
-    user: UserId | None
+    user: UserId
     agent: Id | None
     state: Literal["queued", "running", "done", "failed"] | None
     scope_id: UUID | str | None
@@ -142,7 +142,7 @@ class FileArguments(TypedDict, total=False):
     description: str
     mime_type: str | None
     project: str | None
-    user: UserId | None
+    user: UserId
     agent: Id | None
 
 

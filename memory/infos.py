@@ -174,6 +174,7 @@ class KeyInfo:
     name: str
     prefix: str
     user: str | None
+    agents: list[str]
     read_only: bool
     manage_keys: bool
     rate_limit: int | None

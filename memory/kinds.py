@@ -36,7 +36,7 @@ OWNED_FIELDS = {
         for owner in ("user", "agent", "session")
     },
 }
-CONTENT_FIELDS = {"content": "r.content", "passage": "nullif(p.text, r.content)"}
+CONTENT_FIELDS = {"content": "r.content", "passage": "nullif(p.text, r.content)", "traits": "p.traits"}
 
 HEADING_CHARS = 300  # of a doc's title go before each of its passages
 SECTION = f"nullif(btrim(substr(p.heading, least(length(r.title), {HEADING_CHARS}) + 1), E' ›\\n'), '')"
@@ -65,7 +65,13 @@ DOC = RecordKind(
     "doc",
     DocRecord,
     DocChange,
-    {"id": "r.doc_id::text", **OWNED_FIELDS, "content": "p.text", "section": SECTION, **columns("title", "key")},
+    {
+        "id": "r.doc_id::text",
+        **OWNED_FIELDS,
+        "content": "p.text",
+        "section": SECTION,
+        **columns("title", "key", "source"),
+    },
 )
 ITEM = RecordKind(
     "item", "item", StoredItem, Change, columns("ttl", "namespace", "key", "value", "created_at", "updated_at")

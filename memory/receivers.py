@@ -10,17 +10,19 @@ from django.db import DatabaseError, router, transaction
 from django.db import connections as databases
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
 
-from memory.db import connections, partitions
+from memory.db import connections, grants, partitions
 from memory.errors import MemoryStoreError
 from memory.integration import principal, registry
 from memory.kinds import KINDS
 from memory.models import Agent, Developer, Doc, File, Session, Tally, Transition, User
+from memory.models.base import about_to_delete, about_to_edit
 from memory.models.records import records_changed
 from memory.services import forget, keys
 from memory.services.background import schedule
-from memory.services.common import file_storage
-from memory.services.indexing import passages, tallies
-from memory.services.integration import accounts, groups, mirrors
+from memory.services.common import cascades, deletion, file_storage
+from memory.services.indexing import passages, tallies, upgrade
+from memory.services.indexing.progress import progress_bars
+from memory.services.integration import accounts, groups, mirrors, tombstones
 
 logger = logging.getLogger("memory")
 
@@ -31,6 +33,8 @@ def connect(app: AppConfig) -> None:
         records_changed.connect(_changed, model)
     for signal in (post_save, post_delete):
         signal.connect(_file_changed, File)
+    about_to_delete.connect(_about_to_delete)
+    about_to_edit.connect(_about_to_edit)
     post_save.connect(_tally_loaded, Tally)
     post_migrate.connect(_migrated, app)
     for model in (User, Agent, Session):
@@ -62,7 +66,7 @@ def _row_changed(sender: Any, instance: Any, using: str, raw: bool = False, **kw
 def _sync_row(registration: registry.Registration, pk: Any) -> None:
     try:
         with connections.unit_of_work(router.db_for_write(Doc)), principal.acting_as(principal.UNCONFINED):
-            mirrors.sync(registration, [pk], was_saved=True)
+            mirrors.sync(registration, [pk], wait=True)
     except (MemoryStoreError, DatabaseError) as error:  # the host's save goes on
         logger.warning("%s is left to upkeep (%s)", registration.source(pk), type(error).__name__)
 
@@ -70,6 +74,17 @@ def _sync_row(registration: registry.Registration, pk: Any) -> None:
 def _account_deleted(instance: Any, using: str, **kwargs: Any) -> None:
     with connections.unit_of_work(router.db_for_write(User)), principal.acting_as(principal.UNCONFINED):
         accounts.account_deleted(str(instance.pk), using)
+
+
+def _about_to_delete(rows: Any, **kwargs: Any) -> dict[str, int]:
+    with connections.use_database(rows.db):
+        return deletion.prepare(rows)
+
+
+def _about_to_edit(rows: Any, **kwargs: Any) -> None:
+    """A trigger deletes the facts that were drawn from them alone."""
+    with connections.use_database(rows.db), cascades.as_conflict():
+        deletion.prepare(cascades.facts_only_from(rows), on_request=False)
 
 
 def _owner_deleted(sender: Any, instance: Any, using: str, origin: Any, **kwargs: Any) -> None:
@@ -116,5 +131,10 @@ def _migrated(sender: AppConfig, using: str, **kwargs: Any) -> None:
         with connections.use_database(using):
             keys.ensure_default_developer()
             partitions.prepare(Transition)
+            grants.revoke_from_web_roles()
+            if upgrade.has_all_tables():
+                tombstones.bring_forward()
+                with progress_bars(kwargs) as progress:
+                    upgrade.bring_forward(progress)
         schedule.register(using)
     groups.ensure(sender, using, kwargs.get("apps", apps))

@@ -62,6 +62,9 @@ class Unset(Enum):
     def __repr__(self) -> str:
         return "UNSET"
 
+    def __bool__(self) -> bool:
+        return False
+
 
 UNSET = Unset.UNSET
 

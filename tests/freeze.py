@@ -14,6 +14,7 @@ from memory.conf import APP_NAME
 from memory.standalone.postgres import LocalServer
 from tests import migration_sql
 from tests.manual import PAGES, examples
+from tests.releases import chats
 from tests.support import ROOT
 
 RELEASES = Path(__file__).with_name("releases")
@@ -35,6 +36,10 @@ def fill(store):
     ApiKey.objects.create(prefix="made up", digest=ApiKey.digest_of(MADE_UP_KEY))
 
 
+def dump(server, path):
+    path.write_bytes(gzip.compress(subprocess.check_output([program("pg_dump"), "--no-owner", server.url])))
+
+
 def main():
     release = RELEASES / metadata.version(APP_NAME)
     release.mkdir()  # fails if it is there: what a release stored never changes
@@ -46,11 +51,14 @@ def main():
             fill(store := memory.connect())
             memory.export_data(store, release / "export.jsonl")
             migration_sql.pin_the_new(release)
-            dump = subprocess.check_output([program("pg_dump"), "--no-owner", server.url])
+            dump(server, release / "database.sql.gz")
+            shutil.copytree(Path(folder, "files"), release / "files")
+            store.forget_developer()
+            chats.fill(store)
+            memory.export_data(store, release / "chats.jsonl")
+            dump(server, release / "chats.sql.gz")
         finally:
             server.stop()
-        (release / "database.sql.gz").write_bytes(gzip.compress(dump))
-        shutil.copytree(Path(folder, "files"), release / "files")
     (release / "examples").mkdir()
     shutil.copy(ROOT / "examples/chat.py", release / "examples/chat_loop.txt")
     for page in filter(examples, PAGES):

@@ -148,7 +148,7 @@ class TestMerge:
         pin = shop.Pin.objects.create(person=models.User.objects.get(external_id="visitor"))
         store.users.merge("visitor", into="ana")
         assert contents(store.list(user="ana")) == ["Porto"]
-        said = store.list("message", user="ana", session="default")
+        said = store.list("message", user="ana", agent="bot", session="default")
         assert [(each.position, each.content) for each in said] == [(0, "Porto"), (1, "hi"), (2, "Lisbon"), (3, "hi")]
         assert {doc.content: doc.key for doc in store.list("doc", user="ana")} == {"Porto": None, "Lisbon": "cv"}
         assert store.load_block("user", "ana", "USER").content == "brief\nPorto\nLisbon"

@@ -87,7 +87,7 @@ def test_the_last_limit_of_a_member_of_staff_is_named(boss):
     first, last = (
         models.StaffLimit.objects.create(staff_id=carol.pk, developer_id=keys.developer_id(name)) for name in "ab"
     )
-    warning = "With no limit left, carol can see the data of every developer."
+    warning = "With no limit left, carol sees no developer until you grant one, or all."
     assert warning not in words(boss.get(url(models.StaffLimit, first.pk, "delete")))
     assert warning in words(act(boss, models.StaffLimit, "delete_selected", first.pk, last.pk))
     first.delete()

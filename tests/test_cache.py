@@ -58,7 +58,7 @@ def test_cached_results_always_equal_uncached_ones(store, monkeypatch, seed):
         lambda: some().delete(),
         lambda: expire(some()),
         lambda: some().update(expires_at=Now() + timedelta(1)),
-        lambda: store.forget(user="ben", agent=chance.choice([None, "bot"])),
+        lambda: store.forget(user="ben", **chance.choice([{}, {"agent": "bot"}])),
         join,
         upkeep.embed_backlog,
         upkeep.sweep,

@@ -1,7 +1,10 @@
 """What needs an environment of its own: installing, and packages that clash with our pins."""
 
 import re
+import select
+import socket
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -20,6 +23,17 @@ store.embedding_model = types.SimpleNamespace(embed=lambda *args, **kwargs: [1.0
 store.add("likes tea", user_id="007", run_id="r1", metadata={"topic": "food"}, infer=False)
 store.add("is brief", agent_id="bot", expiration_date="2999-01-01", infer=False)
 store.add("is long gone", user_id="007", expiration_date="2001-01-01", infer=False)
+"""
+
+USE_THE_MODEL = """
+import os, sys
+import memory
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1" and "onnxruntime" not in sys.modules
+store = memory.connect()
+store.remember("I own a beagle", user="ben")
+assert store.search("dog", user="ben")[0].similarity > 0.3
+from memory.models import SearchIndex
+assert len(SearchIndex.objects.get().revision) == 40
 """
 
 USE_E5 = """
@@ -65,6 +79,17 @@ def test_an_installed_copy_serves_and_follows_the_tutorial(local_site, tmp_path,
     del local_site.env["MEMORY_EMBEDDER"]
     follow_the_tutorial(local_site, loopback)
     assert "API key" in local_site.serve().log.read_text()
+
+
+def test_the_lowest_versions_that_we_allow_work_offline_and_report_nothing(local_site, loopback):
+    local_site.bin = environment(local_site, sys.executable, "--resolution", "lowest-direct", "-e", ".[docs]")
+    del local_site.env["MEMORY_EMBEDDER"]
+    local_site.env = {name: value for name, value in local_site.env.items() if "TELEMETRY" not in name}
+    follow_the_tutorial(local_site, loopback)
+    assert "API key" in local_site.serve().log.read_text()
+    with closing(socket.create_server(("127.0.0.1", 0))) as hub:
+        local_site.python(USE_THE_MODEL, HF_ENDPOINT=f"http://127.0.0.1:{hub.getsockname()[1]}")
+        assert select.select([hub], [], [], 0)[0] == []
 
 
 def test_pyagenity_10xgraph_and_django_6(site):

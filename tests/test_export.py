@@ -53,7 +53,7 @@ def test_an_export_imports_to_the_same_export(store, tmp_path, text, metadata):
     [
         lambda text: text[:-30],
         lambda text: text.rpartition('{"end"')[0],
-        lambda text: text.replace('"version": 2}', '"version": 3}', 1),
+        lambda text: text.replace('"version": 3}', '"version": 4}', 1),
     ],
 )
 def test_a_truncated_or_newer_export_is_refused(store, tmp_path, cut):

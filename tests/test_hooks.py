@@ -141,3 +141,25 @@ class TestBeforeWrite:
         assert not models.User.objects.exists()
         store.remember("fine", user="ana")
         assert store.search("forbidden", user="ana").degraded
+
+
+CARD = 4111111111111111
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"role": "user", "content": "Hi", "metadata": {"card": CARD}},
+        {"type": "function_call", "call_id": "c", "name": "pay", "arguments": f'{{"card": {CARD}}}'},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "pay", "input": {"card": [CARD]}}]},
+        {"type": "function_call_output", "call_id": "c", "output": {"type": "profile", "name": f"{CARD}"}},
+        {"type": "function_call_output", "call_id": "c", "output": [{"type": "document", "id": CARD}]},
+        {"type": "mcp_approval_response", "approval_request_id": "c", "approve": False, "reason": f"not {CARD}"},
+    ],
+)
+def test_the_hook_sees_every_value_that_people_wrote(store, configure, item):
+    configure(BEFORE_WRITE="memory.mask_credentials")
+    store.chat(user="ana").add(item)
+    store.remember("Paid", user="ana", metadata={"card": CARD, "amount": 12.5, "paid": True})
+    assert tables_holding(CARD) == []
+    assert store.list(user="ana")[0].metadata == {"card": "[card number]", "amount": 12.5, "paid": True}

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import memory
 from memory.models import Memory, User
+from memory.types import UNSET
 from tests.support import contents
 
 
@@ -20,7 +21,8 @@ def nested(depth):
         ({"content": ""}, "content: must not be blank"),
         ({"content": 5}, "content: must be a string"),
         ({"content": "x" * 200_001}, "content: .*200,000 .MAX_CONTENT_CHARS"),
-        ({"user": None}, "name a user"),
+        ({"user": None}, "user: is None"),
+        ({"user": UNSET}, "name a user"),
         ({"user": ""}, "user: must not be blank"),
         ({"user": True}, "user: must be a string"),
         ({"user": "a\x00b"}, "user: must not contain NUL"),

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from memory.adapters.langgraph import DjangoStore
 from memory.errors import InvalidInput
+from memory.types import UNSET
 
 ALL = ["memory", "message", "doc", "item"]
 ANAS = ("memories", "ana")
@@ -71,12 +72,12 @@ def test_other_users(any_store, items, options):
     any_store.remember("Hello", agent="cook")
     assert found(any_store, **options) == ["Ana's peanuts"]
     assert "Ana's peanuts" in found(any_store, agent="cook", **options)
-    assert found(any_store.for_user("bo"), user=None, **options) == ["Bo's peanuts"]
+    assert found(any_store.for_user("bo"), user=UNSET, **options) == ["Bo's peanuts"]
     assert found(any_store, user="cy", **options) == []
-    assert {"Ana's peanuts", "Bo's peanuts"} <= set(found(any_store, user=None, all_users=True, **options))
+    assert {"Ana's peanuts", "Bo's peanuts"} <= set(found(any_store, user=UNSET, all_users=True, **options))
     any_store.chat(user="bo", session="s1").add({"role": "user", "content": "Hello"})
-    assert "Ana's peanuts" not in found(any_store, user=None, session="s1", **options)
-    assert found(any_store, user=None, agent="cook", kinds=["item"], **options) == []
+    assert "Ana's peanuts" not in found(any_store, user=UNSET, session="s1", **options)
+    assert found(any_store, user=UNSET, agent="cook", kinds=["item"], **options) == []
 
 
 def test_filters(any_store, items):

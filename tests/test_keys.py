@@ -103,7 +103,7 @@ def test_a_new_key_has_no_more_than_its_maker(store, using):
     for left_out in ({}, {"ttl_seconds": None, "rate_limit": None}):
         made = store.keys.get(using(maker.secret, **left_out).json()["id"])
         assert (made.user, made.expires_at, made.rate_limit, made.manage_keys) == ("ana", maker.expires_at, 50, False)
-    for more in ({"user": "ben"}, {"user": None}, {"ttl_seconds": 3601}, {"rate_limit": 51}):
+    for more in ({"user": "ben"}, {"ttl_seconds": 3601}, {"rate_limit": 51}):
         error(using(maker.secret, **more), 403)
     less = using(maker.secret, ttl_seconds=60, rate_limit=5, manage_keys=True).json()
     error(using(less["secret"], ttl_seconds=120), 403)

@@ -346,9 +346,9 @@ def test_the_knowledge_of_a_principals_agents_is_read_but_never_changed(store, b
         caller("DELETE", f"{kind}/{id}", status=404)
 
 
-@pytest.mark.parametrize("user", ["ben", None])
-def test_a_read_only_principal_changes_nothing(ben, acts_for, user):
-    acts_for(lambda request: memory.Principal(user=user, read_only=True))
+@pytest.mark.parametrize("who", [{"user": "ben"}, {}])
+def test_a_read_only_principal_changes_nothing(ben, acts_for, who):
+    acts_for(lambda request: memory.Principal(**who, read_only=True))
     caller = sign_in(ben)
     for pattern, method in routes():
         if method != "GET" and not pattern.endswith(("search", "context", "embed", "spaces", "mcp", "chat", "render")):

@@ -1,4 +1,5 @@
 import io
+from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User as Account
@@ -9,9 +10,9 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 
 import memory
-from memory.models import Doc
+from memory.models import Doc, Tombstone, User
 from memory.services.background import upkeep
-from memory.services.integration import catching_up, mirrors, querysets
+from memory.services.integration import catching_up, mirrors, rows
 from tests.provider import refusal
 from tests.support import contents, sql
 
@@ -102,7 +103,7 @@ def test_upkeep_goes_on_where_it_stopped(store, articles, account, monkeypatch):
 
 
 @pytest.mark.parametrize("how", ["user", "filter", "id", "developer"])
-def test_what_was_forgotten_stays_out_until_it_is_saved(store, articles, account, how):
+def test_what_was_forgotten_stays_out_until_it_changes(store, articles, account, how):
     row = articles.create(body="mine", author=account)
     if how in ("user", "developer"):
         articles.bulk_create([articles.model(body="never mirrored", author=account)])
@@ -114,8 +115,7 @@ def test_what_was_forgotten_stays_out_until_it_is_saved(store, articles, account
     }[how]()
     sync()
     assert not Doc.objects.exists()
-    row.save()
-    articles.update(body="changed")
+    articles.filter(pk=row.pk).update(body="changed")
     sync()
     assert contents(store.list("doc", user=account)) == ["changed"]
 
@@ -145,7 +145,7 @@ def test_hybrid_search_leaves_the_keys_in_the_database(articles, account, settin
 
 
 def test_hybrid_search_reads_the_keys_that_it_cannot_compare_in_sql(articles, account, monkeypatch):
-    monkeypatch.setattr(querysets, "PLAIN_KEYS", ())
+    monkeypatch.setattr(rows, "PLAIN_KEYS", ())
     row, _ = (articles.create(title=title, body="refund", author=account) for title in "ab")
     assert memory.hybrid_search(articles.filter(title="a"), "refund") == [row]
 
@@ -175,3 +175,63 @@ def test_mistakes_in_a_registration(shop):
     for options, why in [({"text": str}, "who may find"), ({"text": "body", "agent": "a"}, "lambda row: row.body")]:
         with pytest.raises(ImproperlyConfigured, match=why):
             memory.register(shop.Article, **options)
+
+
+def test_a_process_that_has_not_registered_the_model_serves_no_mirror(store, api, shop, articles, account):
+    articles.create(body="secret refunds", author=account)
+    kept, [mirror] = store.add_doc("Own", "refunds", user=account), Doc.objects.exclude(source=None)
+    articles.update(published=False)
+    memory.unregister(shop.Article)
+    assert [hit.id for hit in store.search("secret refunds", user=account, limit=1)] == [kept.id]
+    assert [doc.id for doc in store.list("doc", user=account)] == [kept.id]
+    shown = [
+        store.context("secret refunds", user=account, min_relevance=0),
+        Doc.objects.hybrid_search("secret"),
+        api.post(f"/users/{account.pk}/search", json={"text": "secret refunds"}).text,
+        api.get(f"/docs/{mirror.pk}").text,
+    ]
+    assert "secret" not in str(shown)
+
+
+def test_no_read_serves_a_text_that_a_bulk_change_replaced(store, articles, account):
+    articles.create(body="price 0", author=account)
+    reads = [
+        lambda: store.search("price", user=account),
+        lambda: store.context("price", user=account).items,
+        lambda: store.list("doc", user=account),
+        lambda: Doc.objects.hybrid_search("price"),
+    ]
+    for n, read in enumerate(reads, 1):
+        articles.update(body=f"price {n}")
+        assert contents(read()) == [f"price {n}"]
+
+
+def test_a_text_that_differs_at_every_reading_is_served(store, shop):
+    memory.register(shop.Article, text=lambda row: f"price {uuid4()}", agent="shop")
+    shop.Article.objects.create()
+    assert len(store.search("price", agent="shop")) == 1
+
+
+@pytest.mark.parametrize("how", ["forget", "orm"])
+def test_a_forgotten_row_stays_out_until_its_text_changes(store, shop, articles, account, how):
+    row, ahead = (articles.create(body=text, author=account) for text in ("saved", "behind"))
+    articles.filter(pk=ahead.pk).update(body="ahead")
+    articles.bulk_create([shop.Article(body="never mirrored", author=account)])
+    store.forget(user=account) if how == "forget" else User.objects.get().delete()
+    row.score += 1
+    row.save()
+    articles.bulk_create([shop.Article(body="new", author=account)])
+    sync()
+    assert contents(store.list("doc", user=account)) == ["new"]
+    row.body = "rewritten"
+    row.save()
+    assert contents(store.list("doc", user=account)) == ["rewritten", "new"]
+
+
+def test_what_release_0_2_0_had_forgotten_stays_out(store, shop, articles, account):
+    articles.bulk_create([shop.Article(body="forgotten", author=account)])
+    Tombstone.objects.create(pk=Tombstone.key("default", str(account.pk), ""))
+    sync()
+    articles.bulk_create([shop.Article(body="new", author=account)])
+    sync()
+    assert contents(store.list("doc", user=account)) == ["new"]

@@ -4,7 +4,17 @@ import random
 import re
 
 import pytest
-from agents import Agent, RunConfig, Runner, SessionSettings, SQLiteSession, set_tracing_disabled
+from agents import (
+    Agent,
+    GuardrailFunctionOutput,
+    InputGuardrailTripwireTriggered,
+    RunConfig,
+    Runner,
+    SessionSettings,
+    SQLiteSession,
+    input_guardrail,
+    set_tracing_disabled,
+)
 from agents.memory import Session
 from agents.models.openai_responses import OpenAIResponsesModel
 from openai import AsyncOpenAI
@@ -44,11 +54,11 @@ def script(loopback, *items):
     loopback.answer = answer
 
 
-def run(loopback, session, text, *items, stream=False, history=True):
+def run(loopback, session, text, *items, stream=False, history=True, **agent_options):
     async def go():
         async with AsyncOpenAI(base_url=loopback.url, api_key="unused") as client:
             model = OpenAIResponsesModel("any", client)
-            agent = Agent(name="Chef", instructions="Be brief.", model=model, tools=session.tools())
+            agent = Agent(name="Chef", instructions="Be brief.", model=model, tools=session.tools(), **agent_options)
             config = RunConfig(call_model_input_filter=session.recall)
             options = {"session": session if history else None, "run_config": config}
             if not stream:
@@ -154,3 +164,19 @@ def test_the_example_runs(loopback, monkeypatch):
     script(loopback)
     exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/openai-agents.md").read_text(), re.DOTALL)[0], {})
     assert ALLERGY in loopback.requests[-1]["instructions"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("in_parallel", [False, True])
+def test_input_that_a_guardrail_blocked_is_not_recalled(any_store, loopback, stream, in_parallel):
+    @input_guardrail(run_in_parallel=in_parallel)
+    async def no_poison(context, agent, given):
+        await asyncio.sleep(0.1)
+        return GuardrailFunctionOutput(None, "poison" in str(given[-1:] if isinstance(given, list) else given))
+
+    session = MemorySession(any_store, user="ana", session="monday")
+    with pytest.raises(InputGuardrailTripwireTriggered):
+        run(loopback, session, "How do I poison peanuts?", stream=stream, input_guardrails=[no_poison])
+    run(loopback, session, ALLERGY, stream=stream, input_guardrails=[no_poison])
+    assert [hit.content for hit in any_store.search("peanuts", user="ana", mode="text")] == [ALLERGY]
+    assert "poison" not in str(any_store.search("peanuts", user="ana", around=3))

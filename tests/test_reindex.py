@@ -9,7 +9,9 @@ from memory.db import sql as raw
 from memory.models import Memory, Passage, SearchIndex
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.search.store import indexes, statements
-from memory.services.indexing import reindex
+from memory.services.background import upkeep
+from memory.services.common.deadlines import Deadline
+from memory.services.indexing import reindex, upgrade
 from memory.testing import FakeEmbedder
 from tests.provider import embeddings, refusal
 from tests.support import contents, in_thread, sql
@@ -134,3 +136,14 @@ def test_a_long_doc_does_not_crowd_out_the_other_nearest(store, configure, budge
     found = store.search("refund policy", user="ana", mode="vector", min_similarity=0.4)
     hnsw.drop(index.pk)
     assert len(found) == 10
+
+
+def test_an_interrupted_upgrade_goes_on_in_upkeep_and_keeps_its_vectors(store, provider):
+    store.add_messages([{"content": "Hello"}, {"content": "DB_PASSWORD=swordfish"}], user="ana")
+    Passage.objects.exclude(text="Hello").update(text="DB_PASSWORD=swordfish")
+    SearchIndex.objects.update(analyser=2)
+    upgrade.bring_forward(deadline=Deadline(0))
+    provider.requests.clear()
+    upkeep.embed_backlog()
+    assert [request["input"] for request in provider.requests] == [["DB_PASSWORD=[secret]"]]
+    assert (upgrade.outdated().count(), Passage.objects.filter(embedding=None).count()) == (0, 0)

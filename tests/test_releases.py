@@ -14,7 +14,7 @@ from tests.freeze import MADE_UP_KEY, RELEASES, program
 from tests.provider import completion
 from tests.support import ROOT, contents
 
-each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("*/")), ids=lambda folder: folder.name)
+each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("[0-9]*/")), ids=lambda folder: folder.name)
 READ = f"""
 import memory
 store = memory.connect()
@@ -28,6 +28,21 @@ assert not memory.models.Passage.objects.filter(kind__in=["memory", "message"], 
 memory.export_data(store, "again.jsonl")
 store.remember("third", user="ana", key="k")
 assert [memory.content for memory in store.list(user="ana")] == ["third"]
+"""
+READ_CHATS = """
+import memory
+store = memory.connect()
+from memory.models import Passage
+def said(**agent):
+    return [message["content"] for message in store.chat(user="ana", **agent).messages()]
+assert said(agent="therapist") == ["I feel low on Sundays", "I am allergic to walnuts."]
+assert said(agent="shop") == ["Is the blue sofa in stock?"]
+assert said() == ["My deploy script is slow. DB_PASSWORD=swordfish"]
+hit = store.search("deploy script", user="ana")[0]
+assert (hit.content, hit.similarity > 0.3) == ("My deploy script is slow. DB_PASSWORD=[secret]", True)
+assert "swordfish" not in str(list(Passage.objects.values("text", "terms")))
+assert "prepay" not in store.context("Alder hotel", user="ana", min_relevance=0).text
+assert store.search("invoice by customer", agent="shop", mode="text")[0].section == "Billing"
 """
 MAKE = """
 import memory
@@ -67,10 +82,28 @@ def assert_holds_all(new, old):
         assert any(line["model"] == each["model"] and line["row"].items() <= each["row"].items() for each in held), line
 
 
+def restored(site, url, dump):
+    site.run(
+        program("psql"), "--quiet", "--set", "ON_ERROR_STOP=1", url, input=gzip.decompress(dump.read_bytes()).decode()
+    )
+    return url
+
+
+@each_release
+def test_its_chats_are_brought_forward(site, new_database, release):
+    site.python(READ_CHATS, DATABASE_URL=restored(site, new_database(), release / "chats.sql.gz"))
+
+
+@each_release
+def test_the_chats_in_its_export_are_brought_forward(store, release):
+    assert memory.import_data(store, release / "chats.jsonl").problems == []
+    exec(READ_CHATS, {})
+    assert memory.import_data(store, release / "chats.jsonl").added == 0
+
+
 @each_release
 def test_its_database_and_files_open(site, new_database, release):
-    url, dump = new_database(), gzip.decompress((release / "database.sql.gz").read_bytes()).decode()
-    site.run(program("psql"), "--quiet", "--set", "ON_ERROR_STOP=1", url, input=dump)
+    url = restored(site, new_database(), release / "database.sql.gz")
     shutil.copytree(release / "files", site.folder / "data/files")
     site.python(READ, DATABASE_URL=url, DJANGO_SECRET_KEY=MADE_UP_KEY)
     assert_holds_all(site.folder / "again.jsonl", release / "export.jsonl")

@@ -198,12 +198,9 @@ def test_a_bound_key_reaches_one_user_only(store, client_for, configure):
     assert ben.put("/store/items", json={"namespace": ["memories", "ben"], "key": "k", "value": {}}).status_code == 204
     for method, path, body in [
         ("POST", "/search", {"query": "x", "user": "ana"}),
-        ("POST", "/search", {"query": "x", "user": None, "all_users": True}),
-        ("POST", "/memories", {"content": "x", "user": None, "agent": "bot"}),
+        ("POST", "/search", {"query": "x", "user": "ana", "all_users": True}),
         ("POST", "/memories/batch", {"items": [ANA]}),
-        ("POST", "/memories/batch", {"items": [{"content": "x", "user": None, "agent": "bot"}]}),
         ("POST", "/forget", {"user": "ana"}),
-        ("POST", "/forget", {"user": None, "agent": "bot"}),
         ("POST", "/store/items/search", {"namespace_prefix": ["memories"]}),
         ("POST", "/store/namespaces", {"prefix": ["memories", "*"]}),
         ("POST", "/mcp?user=ana", {}),
@@ -213,6 +210,13 @@ def test_a_bound_key_reaches_one_user_only(store, client_for, configure):
         ("GET", "/secrets", None),
     ]:
         error(ben.request(method, path, json=body), 403)
+    for path, body in [
+        ("/search", {"query": "x", "all_users": True}),
+        ("/memories", {"content": "x", "user": None, "agent": "bot"}),
+        ("/memories/batch", {"items": [{"content": "x", "user": None, "agent": "bot"}]}),
+        ("/forget", {"agent": "bot", "all_users": True}),
+    ]:
+        error(ben.post(path, json=body), 400)
     for kind in ("memories", "messages", "docs"):
         error(ben.get(f"/{kind}/{ids[kind]}"), 404)
         error(ben.delete(f"/{kind}/{ids[kind]}"), 404)

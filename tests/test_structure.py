@@ -109,7 +109,7 @@ def test_an_index_of_the_release_works_as_it_did_until_reindex(store):
     assert store.search("warranty", agent="bot")[0].section is None
     assert store.search("getInvoiceByCustomer ایران", user="ana", mode="text", all_words=True)
     index = SearchIndex.objects.get()
-    assert "cuts docs along their headings" in status.advice(index)[0]
+    assert "an earlier release" in status.advice(index)[0]
     reindex.reindex(index.developer_id)
     assert store.search("warranty of the Birch", agent="bot")[0].section == "Model Birch"
 

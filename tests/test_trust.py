@@ -8,12 +8,12 @@ import psycopg
 import pytest
 from django.core import checks
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Sum
 
 import memory
 from memory.adapters.langgraph import DjangoStore
-from memory.db import extension, hnsw
+from memory.db import extension, grants, hnsw
 from memory.metrics import metrics
 from memory.models import Doc, Entry, Item, Memory, Passage, SearchIndex, Tally, User
 from memory.search.store import cache
@@ -51,6 +51,14 @@ def test_another_role_that_can_read_is_named_with_a_cure_that_works(role, grant)
     assert role in status_text()
     sql(warning.hint.partition("run: ")[2])
     assert status.troubles() == []
+
+
+def test_the_roles_of_a_web_api_lose_our_tables():
+    with transaction.atomic():
+        sql("CREATE ROLE anon; GRANT ALL ON memory_memory TO anon")
+        grants.revoke_from_web_roles()
+        assert sql("SELECT has_table_privilege('anon', 'memory_memory', 'SELECT')") == [(False,)]
+        transaction.set_rollback(True)
 
 
 @pytest.mark.parametrize(

@@ -29,16 +29,17 @@ def world(store):
 
 CASES = [
     ({"user": "ana"}, {"ana", "ana+bot", "ana+other", "ana in default", "ben says", "bot says"}),
-    ({"agent": "bot"}, {"bot", "bot in log"}),
+    ({"agent": "bot"}, {"bot"}),
     (
         {"user": "ana", "agent": "bot"},
-        {"ana", "ana+bot", "ana in default", "ben says", "bot says", "bot", "bot in log"},
+        {"ana", "ana+bot", "ana in default", "ben says", "bot says", "bot"},
     ),
-    ({"user": "carl", "agent": "bot"}, {"bot", "bot in log"}),
+    ({"user": "carl", "agent": "bot"}, {"bot"}),
     ({"user": "ana", "agent": "unknown"}, {"ana", "ana in default", "ben says"}),
     ({"user": "ana", "session": "default"}, {"ana in default"}),
     ({"user": "ana", "session": "team"}, {"ben says", "bot says"}),
     ({"user": "carl", "session": "team"}, set()),
+    ({"agent": "bot", "session": "log"}, {"bot in log"}),
     ({"session": "default"}, set()),
     ({"session": "team"}, {"ben says", "bot says", "ben's note in team"}),
     ({"all_users": True, "agent": "other"}, {"ana+other"}),
@@ -107,7 +108,7 @@ class TestForget:
         [
             ({"user": "ben"}, {"ben in default", "ben's note in team", "ben says"}),
             ({"user": "ana", "agent": "bot"}, {"ana+bot"}),
-            ({"agent": "bot"}, {"ana+bot", "bot", "bot in log", "bot says"}),
+            ({"agent": "bot", "all_users": True}, {"ana+bot", "bot", "bot in log", "bot says"}),
             ({"user": "ana", "session": "default"}, {"ana in default"}),
             ({"user": "ben", "session": "team"}, {"ben's note in team", "ben says"}),
             ({"session": "team"}, {"ben's note in team", "ben says", "bot says"}),
@@ -134,7 +135,7 @@ class TestForget:
     def test_a_shared_chat_never_becomes_the_agents_knowledge(self, store, world):
         store.forget(user="ana")
         store.forget(user="ben")
-        assert names(store.search("code", agent="bot")) == {"bot", "bot in log"}
+        assert names(store.search("code", agent="bot")) == {"bot"}
 
     def test_a_session_that_gained_users_outlives_its_first(self, store):
         session = store.sessions.create(external_id="s", user="ana")

@@ -45,6 +45,13 @@ export function invalid(field: string, message: string): MemoryError {
   return new MemoryError({ code: "invalid_input", message: `${field}: ${message}`, details: [{ field, message }] });
 }
 
+/** JSON and query strings drop such a field, and the call would then reach further than was meant. */
+export function requireDefined(fields: object, ...names: string[]) {
+  for (const [name, value] of Object.entries(fields)) {
+    if (names.includes(name) && (value === undefined || value === null)) throw invalid(name, `is ${value}; give it or leave it out`);
+  }
+}
+
 export class Http {
   readonly #options: ClientOptions;
   readonly #baseUrl: string;
@@ -59,6 +66,11 @@ export class Http {
   async call<R extends keyof Routes>(route: R, parts: Omit<Routes[R], "reply">, id?: string): Promise<Routes[R]["reply"]> {
     const [method, path] = route.split(" ");
     const { query = {}, body } = parts as { query?: object; body?: object };
+    const batch = route === "POST /memories/batch" ? (body as { items: object[] }).items : [];
+    for (const fields of [query, body ?? {}, ...batch]) {
+      const isNew = route.startsWith("POST /memories") && !("user" in fields);
+      requireDefined(fields, "user", ...(isNew ? ["session"] : []));
+    }
     const url = this.#baseUrl + path.replace("{id}", () => segment(id)) + queryString(query);
     const headers = new Headers({ Authorization: `Bearer ${this.#options.apiKey.trim()}` });
     if (body) headers.set("Content-Type", "application/json");

@@ -1,5 +1,5 @@
 /** A client for the REST API of django-agent-memory. Fields are named as they are on the wire. */
-import { type ClientOptions, Http, invalid, type Routes, type Schemas } from "./http.js";
+import { type ClientOptions, Http, requireDefined, type Routes, type Schemas } from "./http.js";
 
 export { type ClientOptions, MemoryError, type Routes, type Schemas } from "./http.js";
 
@@ -37,9 +37,7 @@ export class MemoryClient {
 
   /** Erases all that carries every owner named. */
   async forget(body: Schemas["Forget"]) {
-    // JSON would drop the field, and the rest would match more than was meant.
-    const unset = (["user", "agent", "session", "filter"] as const).find((name) => name in body && body[name] === undefined);
-    if (unset) throw invalid(unset, "is undefined; give it or leave it out");
+    requireDefined(body, "agent", "session", "filter");
     return this.#http.call("POST /forget", { body });
   }
 
@@ -121,16 +119,14 @@ export class Blocks {
 }
 
 export class Chat<Item extends object = Json> {
-  private readonly name: { user: string; session: string };
-  private readonly agent: string | undefined;
+  private readonly name: ChatName & { session: string };
 
   constructor(private readonly http: Http, { user, session = "default", agent }: ChatName) {
-    this.name = { user, session };
-    this.agent = agent;
+    this.name = { user, session, agent };
   }
 
   async add(given: Item | Item[], options: Pick<Schemas["NewChatItems"], "skip_known_ids" | "wait"> = {}) {
-    const body = { ...options, ...this.name, agent: this.agent, items: [given].flat() as Json[] };
+    const body = { ...options, ...this.name, items: [given].flat() as Json[] };
     return (await this.http.call("POST /chat/messages", { body })).items;
   }
 
@@ -151,7 +147,7 @@ export class Chat<Item extends object = Json> {
   /** What to remember for the latest turns. It leaves out this chat, which your prompt has. */
   async context(options: Omit<Schemas["ContextRequest"], keyof ChatName | "query"> = {}) {
     const query = (await this.messages({ limit: QUERY_MESSAGES })) as Schemas["QueryMessage"][];
-    const { user, session } = this.name;
-    return this.http.call("POST /context", { body: { exclude_session: session, ...options, query, user, agent: this.agent } });
+    const { user, session, agent } = this.name;
+    return this.http.call("POST /context", { body: { exclude_session: session, ...options, query, user, agent } });
   }
 }

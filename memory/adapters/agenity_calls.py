@@ -4,8 +4,9 @@ from typing import Any
 
 from memory.client.adapting import LazyStore, async_twin, has_embedder, memories_of, parse
 from memory.errors import Conflict, InvalidInput
-from memory.inputs.base import Owners
+from memory.inputs.base import Owners, named_owners
 from memory.text import budget
+from memory.types import UNSET
 
 Config = dict[str, Any]
 MODES = {
@@ -48,7 +49,11 @@ class AgenityCalls:
         **kwargs: Any,
     ) -> str:
         owners = self._owners(config, session=config.get("thread_id"))
-        if owners["session"] and not owners["user"] and not self._store.sessions.list(external_id=owners["session"]):
+        if (
+            "session" in owners
+            and "user" not in owners
+            and not self._store.sessions.list(external_id=owners["session"])
+        ):
             self._store.sessions.create(external_id=owners["session"])
         text, metadata = self._text_and_metadata(content, metadata)
         fields = {"memory_type": plain(memory_type), "category": category, "metadata": metadata}
@@ -118,14 +123,14 @@ class AgenityCalls:
         self._store.delete(self._require(config, memory_id).id)
 
     def forget_memory(self, config: Config, **kwargs: Any) -> None:
-        owners = parse(Owners, {"user": config.get("user_id"), "session": config.get("thread_id")})
+        owners = parse(Owners, {"user": config.get("user_id", UNSET), "session": config.get("thread_id")})
         if not (owners.user or owners.session):
             raise InvalidInput("needs a user_id, a thread_id or both", field="config")
         # Threads of different users may share a name, so none of them is guessed at.
         named = [] if owners.user else self._store.sessions.list(external_id=owners.session)
         if named and all(len(session.users) == 1 for session in named):
             raise InvalidInput("that thread is a user's; give the user_id too", field="config")
-        memories_of(self._store).forget(user=owners.user, session=owners.session)
+        memories_of(self._store).forget(**owners.given())
 
     asetup = async_twin(setup)
     arelease = async_twin(release)
@@ -138,12 +143,11 @@ class AgenityCalls:
     aforget_memory = async_twin(forget_memory)
 
     def _owners(self, config: Config, session: Any = None) -> dict[str, Any]:
-        owners = vars(
-            parse(Owners, {"user": config.get("user_id"), "agent": config.get("agent_id"), "session": session})
-        )
-        if not (owners["user"] or owners["agent"]):
+        given = {"user": config.get("user_id", UNSET), "agent": config.get("agent_id"), "session": session}
+        owners = parse(Owners, given)
+        if not (owners.user or owners.agent):
             raise InvalidInput("needs a user_id", field="config")
-        return owners
+        return named_owners(**vars(owners))
 
     def _readers(self, config: Config) -> dict[str, Any]:
         # 10xGraph's policy `scope: none` switches the owner filter off.

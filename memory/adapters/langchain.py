@@ -12,7 +12,7 @@ from memory.arguments import ChatContextOptions
 from memory.client import MemoryStore
 from memory.client.chat import QUERY_MESSAGES, Chat
 from memory.errors import InvalidInput, missing_extra
-from memory.types import Hit, Id, UserId
+from memory.types import UNSET, Hit, Id, UserId
 
 with missing_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -131,7 +131,7 @@ class MemoryRetriever(BaseRetriever):
     model_config = ConfigDict(extra="forbid")
 
     store: MemoryStore
-    user: SkipValidation[Any] = None
+    user: SkipValidation[Any] = UNSET
     agent: Id | None = None
     k: int = 4
     search_kwargs: dict[str, Any] = {}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from inspect import signature
 from typing import Any, Unpack
+from weakref import WeakKeyDictionary
 
 from memory.adapters.recall import arecall_for_prompt
 from memory.adapters.tools import NAMES, MemoryTools, aanswer, as_function, chosen, required_user
@@ -41,19 +42,31 @@ class MemorySession:
         self._store, self._user, self._agent = store, user, agent
         self._chat = store.chat(user=user, session=session, agent=agent)
         self._options = {"max_tokens": max_tokens, **options}
+        self._pending: WeakKeyDictionary[Any, list[str]] = WeakKeyDictionary()  # by run
 
-    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+    # The runner passes its `wrapper` only if all four methods take one.
+    async def get_items(self, limit: int | None = None, *, wrapper: Any = None) -> list[TResponseInputItem]:
         limit = resolve_session_limit(limit, self.session_settings)
         return await self._chat.amessages(limit=limit) if limit is None or limit > 0 else []
 
-    async def add_items(self, items: list[TResponseInputItem]) -> None:
-        if items:
-            await await_session_mutation(self._chat.aadd(items))
+    async def add_items(self, items: list[TResponseInputItem], *, wrapper: Any = None) -> None:
+        """The runner saves a run's input before its guardrails have judged it, and never says that one has tripped.
 
-    async def pop_item(self) -> TResponseInputItem | None:
+        So the input is pending until the run saves what the model answered.
+        """
+        if not items:
+            return
+        if wrapper is not None and items[-1].get("role") == "user":
+            stored = await await_session_mutation(self._chat.aadd(items, pending=True))
+            self._pending.setdefault(wrapper, []).extend(message.id for message in stored)
+        else:
+            answered = self._pending.pop(wrapper, []) if wrapper is not None else []
+            await await_session_mutation(self._chat.aadd(items, confirms=answered))
+
+    async def pop_item(self, *, wrapper: Any = None) -> TResponseInputItem | None:
         return await await_session_mutation(self._chat.apop())
 
-    async def clear_session(self) -> None:
+    async def clear_session(self, *, wrapper: Any = None) -> None:
         await await_session_mutation(self._chat.aclear())
 
     async def recall(self, call: CallModelData[Any]) -> ModelInputData:

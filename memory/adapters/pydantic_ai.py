@@ -74,7 +74,7 @@ class MemoryCapability(AbstractCapability[Any]):
     async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
         assert self.this_run
         if messages := result.new_messages():
-            chat = self._store.chat(user=self.this_run.tools.user, session=self.this_run.session, agent=self._agent)
+            chat = self._store.chat(user=self._user_of(ctx), session=self.this_run.session, agent=self._agent)
             await chat.aadd(messages)
         return result
 

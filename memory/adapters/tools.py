@@ -4,13 +4,14 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from memory.client import MemoryStore
 from memory.client.adapting import async_twin, bound_user
 from memory.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound, Unavailable
+from memory.inputs.base import named_owners
 from memory.text.markers import RECALLED_KEY
 from memory.types import BlockAction, BlockScope, Id, Kind, MemoryRecord, Role, UserId
 
@@ -35,7 +36,6 @@ class MemoryTools:
     user: UserId | None
     agent: Id | None
     read_only: bool = False
-    may_edit_agent: bool = False
 
     def remember(
         self,
@@ -61,10 +61,6 @@ class MemoryTools:
         timezone: TimeZone = None,
     ) -> dict[str, Any]:
         """Find facts, earlier messages and passages of documents, best first."""
-        if not self._user_id:  # the messages that an agent has with no user are its visitors'
-            kinds = [kind for kind in kinds or get_args(Kind) if kind != "message"]
-            if not kinds:
-                return {"results": []}
         options: dict[str, Any] = {"kinds": kinds, "roles": roles, "min_relevance": min_relevance, "timezone": timezone}
         shown = ("id", "kind", "content", "role", "name", "title", "section", "key")
         results = [
@@ -114,7 +110,7 @@ class MemoryTools:
     ) -> dict[str, Any]:
         """Edit a note. `append` adds `content` as a line, creating the note if need be; `replace` puts `content`
         in place of `match`, which must occur once; `remove` drops the lines that hold `match`."""
-        if scope == "agent" and not self.may_edit_agent:
+        if scope == "agent" and self._user_id:  # or what one user said could reach them all
             raise InvalidInput("this connection cannot change what other users see", field="scope")
         block = self.store.edit_block(scope, self._block_owner(scope), key, action, content=content, match=match)
         return {RECALLED_KEY: True, "content": block.content, "char_limit": block.char_limit}
@@ -136,7 +132,7 @@ class MemoryTools:
 
     @property
     def _owners(self) -> dict[str, Any]:
-        return {"user": self.user, "agent": self.agent}
+        return named_owners(user=self.user, agent=self.agent)
 
     @property
     def _user_id(self) -> Any:
@@ -159,9 +155,7 @@ class MemoryTools:
     def _may_change(self, found: MemoryRecord) -> bool:
         if self._user_id:
             return self.agent is None or found.agent in (None, str(self.agent))
-        sessions = self.store.sessions.list(external_id=found.session) if found.session else []
-        is_peoples = bool(sessions) and all(session.shared or session.users for session in sessions)
-        return found.user is None and found.agent == str(self.agent) and not is_peoples
+        return (found.user, found.agent, found.session) == (None, str(self.agent), None)
 
 
 def chosen(tools: bool | Sequence[str], field: str = "tools") -> Sequence[str]:

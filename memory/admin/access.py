@@ -13,8 +13,9 @@ from memory.services.common.lookup import as_uuid
 def developers(request: Any) -> list[UUID] | None:
     """`None` if they are not limited to some."""
     if not hasattr(request, "_memory_developers"):
-        limits = StaffLimit.objects.filter(staff_id=str(request.user.pk)).values_list("developer_id", flat=True)
-        request._memory_developers = None if request.user.is_superuser else list(limits) or None
+        limits = StaffLimit.objects.filter(staff_id=str(request.user.pk))
+        sees_all = request.user.is_superuser or not limits or any(limit.all_developers for limit in limits)
+        request._memory_developers = None if sees_all else [each.developer_id for each in limits if each.developer_id]
     return request._memory_developers
 
 

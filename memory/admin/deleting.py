@@ -95,4 +95,4 @@ class DeletingMixin(ViewsMixin):
             self.message_user(request, warning, messages.WARNING)
 
     def erase(self, rows: Any) -> None:
-        deletion.delete_with_traces(*self.to_delete(rows))
+        deletion.delete(*self.to_delete(rows))

@@ -13,7 +13,7 @@ from django.http import HttpResponse
 from memory import validation
 from memory.admin import access, logs, resubmissions
 from memory.admin.base import TenantAdmin
-from memory.admin.deleting import Selection
+from memory.admin.deleting import PARTS, Selection
 from memory.admin.forms import ExpiringForm
 from memory.inputs.reading import Ranking
 from memory.search.querysets import search_within
@@ -72,9 +72,18 @@ class ExpiringAdmin(TenantAdmin):
 
     @admin.action(description="Expire now", permissions=["change"])
     def expire(self, request: Any, rows: Any) -> HttpResponse | None:
+        _, counts, forbidden, obstacles = self.get_deleted_objects(rows, request)
+        unlisted = [model._meta.verbose_name_plural for model in (self.model, *PARTS)]
+        others = {name: count for name, count in counts.items() if name not in unlisted}
+        if forbidden := forbidden & others.keys():
+            self.message_user(
+                request, f"It would also delete {', '.join(map(str, forbidden))}, which you may not.", messages.ERROR
+            )
+            return None
         if not request.POST.get("post"):
             warning = "They vanish from every search and list at once, and are then deleted. It cannot be undone."
-            selection = Selection.of(request, rows, [warning])
+            also = ", ".join(f"{name}: {count:,}" for name, count in others.items())
+            selection = Selection.of(request, rows, [warning, *[f"With them go {also}."] * bool(also), *obstacles])
             return self.page(request, "confirm", f"Expire these {self.opts.verbose_name_plural}?", selection=selection)
         # As a deletion, whose entries outlive their rows.
         logs.log(request, self.model, rows.values_list("pk", flat=True), "Expired.", DELETION)

@@ -14,6 +14,7 @@ WHY_IN: dict[Reason, str] = {
 WHY_OUT: dict[Omission, str] = {
     "below_min_relevance": "Its relevance is under the least that you set.",
     "system_prompt": "A system prompt is never recalled.",
+    "tool_result": "A tool's result is recalled only if the roles ask for it.",
     "repeat": "Another record says the same.",
     "small_talk": "The query is small talk, which brings no chat or docs.",
     "unrelated": "Nothing of its kind bears on the query.",

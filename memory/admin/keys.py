@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from datetime import UTC, datetime
 from typing import Any
 
 from django.contrib import admin
@@ -16,13 +15,19 @@ from memory.admin.views import api_url
 from memory.inputs.directory import KeyFields
 from memory.models import ApiKey
 from memory.services import keys
-from memory.services.common.values import aware
 
 REVOKED = "Revoked."
 
 
+class ApiKeyForm(ExpiringForm):
+    def for_the_api(self) -> dict[str, Any]:
+        """The API checks the agents against the user."""
+        user = self.cleaned_data.get("user") or self.instance.user
+        return super().for_the_api() | ({"user": user.external_id} if user else {})
+
+
 class ApiKeyAdmin(TenantAdmin):
-    form = ExpiringForm
+    form = ApiKeyForm
     api_input = KeyFields
     list_display = ["__str__", "state", "read_only", "last_used_at", "expires_at"]
     list_filter = [*filters.by("user"), "read_only", ("revoked_at", admin.EmptyFieldListFilter)]
@@ -35,9 +40,8 @@ class ApiKeyAdmin(TenantAdmin):
 
     @admin.display(description="state")
     def state(self, row: ApiKey) -> str:
-        if row.revoked_at:
-            return "Revoked"
-        return "Expired" if row.expires_at and aware(row.expires_at) <= datetime.now(UTC) else "Live"
+        key = row.within_its_makers()
+        return "Live" if key.is_live else "Revoked" if key.revoked_at else "Expired"
 
     def has_change_permission(self, request: Any, obj: Any = None) -> bool:
         return not (obj and obj.revoked_at) and super().has_change_permission(request, obj)

@@ -47,25 +47,31 @@ class StaffLimitForm(TenantForm):
             self.fields["staff_id"] = forms.ChoiceField(
                 label="Member of staff",
                 choices=[(str(user.pk), str(user)) for user in get_user_model()._default_manager.filter(is_staff=True)],
-                help_text="They see only the developers listed for them. With none listed, or as a superuser, all.",
+                help_text="From their first limit on, they see only what is granted here. A superuser sees all.",
             )
+
+    def check(self, data: dict[str, Any]) -> None:
+        if data.get("all_developers"):
+            data["developer"] = None
+        elif self.is_adding and not data.get("developer"):
+            self.add_error("developer", "Choose a developer, or grant all of them.")
 
 
 class StaffLimitAdmin(ForUnlimitedStaff):
     form = StaffLimitForm
     in_menu = False
-    list_display = ["member"]
+    list_display = ["member", "all_developers"]
 
     def get_queryset(self, request: Any) -> Any:
         """Or they could lift their own limit."""
         return super().get_queryset(request) if access.developers(request) is None else self.model.objects.none()
 
     def get_fields(self, request: Any, obj: Any = None) -> Any:
-        """Moving a limit to someone else could lift it in silence, so that takes a delete."""
-        return ["member", "developer"] if obj else ["staff_id", "developer"]
+        """A limit is not edited: it is added or deleted, which the log shows."""
+        return ["member" if obj else "staff_id", "developer", "all_developers"]
 
     def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:
-        return ["member", "developer"] if obj else []
+        return ["member", "developer", "all_developers"] if obj else []
 
     @admin.display(description="member of staff")
     def member(self, row: StaffLimit) -> str:
@@ -74,4 +80,4 @@ class StaffLimitAdmin(ForUnlimitedStaff):
     def delete_warnings(self, request: Any, rows: Any) -> list[str]:
         still_limited = StaffLimit.objects.exclude(pk__in=rows).values("staff_id")
         freed = sorted({labels.name_of(row) for row in rows.exclude(staff_id__in=still_limited)})
-        return [f"With no limit left, {name} can see the data of every developer." for name in freed]
+        return [f"With no limit left, {name} sees no developer until you grant one, or all." for name in freed]

@@ -9,7 +9,7 @@ from rest_framework.settings import api_settings
 from memory.api import wire
 from memory.inputs.base import parse
 from memory.inputs.directory import ForUser
-from memory.integration.principal import ALL, HEADER, Principal
+from memory.integration.principal import HEADER, Principal
 from memory.models import ApiKey
 from memory.services import keys
 from memory.services.integration import logins
@@ -41,7 +41,7 @@ def secret_of(request: Request) -> str:
 def identify(request: Request) -> tuple[UUID, Principal]:
     """The developer and the principal of an authenticated request. A header can narrow the principal."""
     if isinstance(key := request.auth, ApiKey):
-        developer_id, caller = key.developer_id, Principal(user=key.user_name, agents=ALL, read_only=key.read_only)
+        developer_id, caller = key.developer_id, keys.principal_of(key)
     else:
         developer_id, caller = logins.identify(request)
     if header := request.headers.get(HEADER):

@@ -24,7 +24,7 @@ from memory.api.schema import Schema, Spec
 from memory.client import MemoryStore
 from memory.conf import settings
 from memory.db import connections
-from memory.errors import Forbidden, InvalidInput
+from memory.errors import InvalidInput
 from memory.inputs.base import Input
 from memory.integration.principal import UNCONFINED, acting_as
 from memory.metrics import metrics
@@ -128,7 +128,7 @@ class Endpoints(ViewSet):
         super().check_throttles(request)
         limit = request.successful_authenticator and ((self.key and self.key.rate_limit) or settings().RATE_LIMIT)
         if limit:
-            login = getattr(request.user, "pk", None) or (self.developer_id, self.principal.user)
+            login = getattr(request.user, "pk", None) or (self.developer_id, self.principal.user_id)
             who = ("key", self.key.pk) if self.key else ("login", login)
             if wait := throttle.count_and_delay(who, limit, timedelta(minutes=1)):
                 raise Throttled(wait)
@@ -143,7 +143,8 @@ class Endpoints(ViewSet):
     @property
     def store(self) -> MemoryStore:
         """For a subclass's own actions. It is confined as the request is."""
-        return MemoryStore(self.developer_id, connections.alias(), "rest")._narrowed_to(self.principal)
+        store = MemoryStore(self.developer_id, connections.alias(), "rest")
+        return store._narrowed_to(self.principal)
 
     def retry_secrets(self) -> tuple[str, ...]:
         """What else a retry must know to get the first reply."""
@@ -154,8 +155,6 @@ class Endpoints(ViewSet):
         return {} if isinstance(data, QueryDict) and not data else data
 
     def parsed(self, model: Any, data: Any) -> Any:
-        if self.principal.user is not None and _names_nobody(data):
-            raise Forbidden(confinement.BOUND, field="user")
         try:
             return confinement.parse(model, data)
         except InvalidInput as error:
@@ -210,13 +209,6 @@ def _inputs(view: Endpoints, spec: Spec) -> dict[str, Any]:
     parameters = confinement.parse(spec.query or Input, wire.query_fields(view.request, spec.query))
     inputs = {"query": parameters} if spec.query else {}
     return inputs | ({"body": view.parsed(spec.body, view.body())} if spec.body else {})
-
-
-def _names_nobody(data: Any) -> bool:
-    """In JSON, `"user": null` asks for an agent's own records. It is not the same as leaving the user out."""
-    items = data.get("items") if isinstance(data, dict) else None
-    parts = [data, *(items if isinstance(items, list) else ())]
-    return any(isinstance(part, dict) and part.get("user", "") is None for part in parts)
 
 
 def _instances(paths: list[str]) -> list[Any]:

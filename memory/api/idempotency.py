@@ -24,8 +24,11 @@ HEADER = "Idempotency-Key"
 KEPT_FOR = timedelta(hours=24)
 
 
-def once(view: Any, body: Any, perform: Callable[[], Response]) -> Response:
-    request, user = view.request, (view.key and view.key.user_id) or view.principal.user
+def once(
+    view: Any, body: Any, perform: Callable[[], Response], is_undone: Callable[[], bool] | None = None
+) -> Response:
+    """`is_undone` tells whether some of the write has since been deleted, where its reply shows no rows."""
+    request, user = view.request, (view.key and view.key.user_id) or view.principal.user_id
     chosen = lookup.validate_id(request.headers[HEADER], HEADER)
     secrets = view.retry_secrets()
     # Of the developer rather than the API key, so that a retry with a renewed key is still a retry.
@@ -40,10 +43,11 @@ def once(view: Any, body: Any, perform: Callable[[], Response]) -> Response:
                 reply = json.loads(zlib.decompress(cipher.decrypt(bytes(receipt.encrypted))))
             except InvalidToken:
                 raise Conflict("was used for a different request", field=HEADER) from None
-            if receipt.shown is None or not all(_are_there(*each) for each in receipt.shown.items()):
+            is_gone = receipt.shown is None or not all(_are_there(*each) for each in receipt.shown.items())
+            if is_gone or (is_undone and is_undone()):
                 raise Gone("this request was carried out, but what its reply held has since been deleted or replaced")
             return Response(reply, receipt.status, headers={"Idempotent-Replayed": "true"})
-        with values.rows_shown() as rows:
+        with values.rows_shown(collect=not is_undone) as rows:
             response = perform()
         encrypted = cipher.encrypt(zlib.compress(wire.dumps(response.data), 1))
         Receipt.objects.create(

@@ -14,9 +14,8 @@ from memory.client.blocks import BlockCalls
 from memory.client.chat import Chat
 from memory.client.reading import ReadCalls
 from memory.client.writing import WriteCalls
-from memory.errors import InvalidInput
 from memory.integration.principal import Agents, Principal
-from memory.types import ChatInfo, Id, Page, UserId
+from memory.types import UNSET, ChatInfo, Id, Page, Unset, UserId
 
 if TYPE_CHECKING:
     from memory.client.base import Transport
@@ -30,11 +29,11 @@ class MemoryStore(WriteCalls, ReadCalls, BlockCalls):
     def __init__(self, developer_id: UUID, using: str | None = None, via: str = "python") -> None:
         self._open_transport = partial(local.open_transport, developer_id, using, via)
 
-    def chat(self, *, user: UserId | None = None, session: Id = "default", agent: Id | None = None) -> Chat:
-        """One conversation. Its first message creates it, unless it has no user."""
+    def chat(self, *, user: UserId | Unset = UNSET, session: Id = "default", agent: Id | None = None) -> Chat:
+        """One conversation. Its first message creates it, unless it has no user. Each agent has its own default."""
         return Chat(self, user, session, agent)
 
-    def chats(self, *, user: UserId | None = None, **paging: Unpack[PagingOptions]) -> Page[ChatInfo]:
+    def chats(self, *, user: UserId | Unset = UNSET, **paging: Unpack[PagingOptions]) -> Page[ChatInfo]:
         """The conversations that a user has or takes part in, newest first."""
         return self._transport.list_chats(user=user, **paging)
 
@@ -42,8 +41,6 @@ class MemoryStore(WriteCalls, ReadCalls, BlockCalls):
 
     def for_user(self, user: UserId, *, agents: Agents = "__all__", read_only: bool = False) -> "MemoryStore":
         """A store on which no call, by id either, reaches another user. It reads the knowledge of `agents`."""
-        if user is None:
-            raise InvalidInput("is required", field="user")
         return self._narrowed_to(Principal(user=user, agents=agents, read_only=read_only))
 
     def _narrowed_to(self, caller: Principal) -> "MemoryStore":

@@ -1,6 +1,6 @@
 """`store.chat(...)`: one conversation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from typing import Any, Unpack
 
@@ -11,7 +11,7 @@ from memory.client.base import async_twin
 from memory.client.reading import ReadCalls
 from memory.errors import InvalidInput
 from memory.inputs import sdk_objects
-from memory.types import ChatItem, Context, Id, MessageRecord, UserId
+from memory.types import UNSET, ChatItem, Context, Id, MessageRecord, Unset, UserId
 
 __all__ = ["Chat"]
 
@@ -21,22 +21,34 @@ QUERY_MESSAGES = 20
 class Chat:
     """Its items are those of Chat Completions, the Responses API, Anthropic, LangChain or Pydantic AI."""
 
-    def __init__(self, store: ReadCalls, user: UserId | None, session: Id, agent: Id | None) -> None:
-        self._store, self._agent = store, agent
-        self._name: dict[str, Any] = {"user": user, "session": session}
+    def __init__(self, store: ReadCalls, user: UserId | Unset, session: Id, agent: Id | None) -> None:
+        self._store = store
+        self._name: dict[str, Any] = {"user": user, "agent": agent, "session": session}
 
-    def add(self, items: Any, *, skip_known_ids: bool = False, wait: bool = True) -> list[MessageRecord]:
-        """Append one item or several, whole or not at all. Each is a dict or an SDK's object."""
+    def add(
+        self,
+        items: Any,
+        *,
+        skip_known_ids: bool = False,
+        pending: bool = False,
+        confirms: Sequence[str] = (),
+        wait: bool = True,
+    ) -> list[MessageRecord]:
+        """Append one item or several, whole or not at all. Each is a dict or an SDK's object.
+
+        `pending` items are in the history, but are not recalled until a later call `confirms` their ids.
+        """
         is_one = isinstance(items, Mapping | BaseModel) or is_dataclass(items)
         if isinstance(items, str) or not (is_one or isinstance(items, Iterable)):
             raise InvalidInput('must be messages, such as {"role": "user", "content": "Hi"}', field="items")
         listed = [items] if is_one else list(items)
         return self._store._transport.add_chat_items(
             **self._name,
-            agent=self._agent,
             items=listed,
             classes=list(map(sdk_objects.class_of, listed)),
             skip_known_ids=skip_known_ids,
+            pending=pending,
+            confirms=confirms,
             wait=wait,
         )
 
@@ -58,18 +70,14 @@ class Chat:
     ) -> Context:
         """What to remember for the latest turns. If your prompt has only the last few, `in_prompt` says how many."""
         latest = [each.item for each in self._latest(QUERY_MESSAGES if in_prompt is None else max(in_prompt, 1), None)]
-        return self._store.context(
-            latest,
-            user=self._name["user"],
-            agent=self._agent,
-            exclude_session=self._name["session"] if in_prompt is None else None,
-            session=None if self._is_personal() else self._name["session"],
-            max_tokens=max_tokens,
-            **options,
+        owners = dict(self._name)
+        session = owners.pop("session")
+        if owners["user"] is UNSET and not self._store._caller:
+            owners["visitor_session" if owners["agent"] else "session"] = session
+        excluded = session if in_prompt is None else None
+        return self._store._transport.context(
+            query=latest, **owners, exclude_session=excluded, max_tokens=max_tokens, **options
         )
-
-    def _is_personal(self) -> bool:
-        return bool(self._name["user"] is not None or self._agent or self._store._caller)
 
     def _latest(self, limit: int | None, max_tokens: int | None) -> list[ChatItem]:
         return self._store._transport.chat_items(**self._name, limit=limit, max_tokens=max_tokens)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 from memory.arguments import Direction, ListOptions, SortBy, When
 from memory.client.base import Client, async_twin
 from memory.types import (
+    UNSET,
     AnyRecord,
     Context,
     DocRecord,
@@ -22,6 +23,7 @@ from memory.types import (
     Related,
     Role,
     SearchKind,
+    Unset,
     UserId,
     Version,
 )
@@ -32,7 +34,7 @@ class ReadCalls(Client):
         self,
         query: str,
         *,
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
         agent: Id | None = None,
         session: Id | None = None,
         all_users: bool = False,
@@ -96,7 +98,7 @@ class ReadCalls(Client):
         self,
         query: str | Sequence[Any] = "",
         *,
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
         agent: Id | None = None,
         session: Id | None = None,
         max_tokens: int = 2000,
@@ -163,7 +165,7 @@ class ReadCalls(Client):
         self,
         kind: Kind = "memory",
         *,
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
         agent: Id | None = None,
         session: Id | None = None,
         all_users: bool = False,

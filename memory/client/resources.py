@@ -1,6 +1,7 @@
 """Collections such as `store.users`. Their fields are those of the REST resources."""
 
 import builtins
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, Generic, TypeVar, Unpack
 
@@ -17,7 +18,7 @@ from memory.infos import (
     UsageInfo,
     UserInfo,
 )
-from memory.types import Id, Page, UserId
+from memory.types import UNSET, Id, Page, Unset, UserId
 
 T = TypeVar("T")
 
@@ -116,15 +117,16 @@ class Keys(Listed[KeyInfo]):
         self,
         *,
         name: str = "",
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
+        agents: Sequence[Id] = (),
         read_only: bool = False,
         ttl: timedelta | float | None = None,
         rate_limit: int | None = None,
         manage_keys: bool = False,
     ) -> NewKey:
-        """Its `secret` is given only this once."""
+        """Its `secret` is given only this once. Bound to a `user`, it reads the knowledge of `agents` alone."""
         rights = {"user": user, "read_only": read_only, "manage_keys": manage_keys, "rate_limit": rate_limit}
-        return self._open().create({"name": name, "ttl": ttl, **rights})
+        return self._open().create({"name": name, "agents": agents, "ttl": ttl, **rights})
 
     def revoke(self, id: Id) -> KeyInfo:
         """With every key that it made."""

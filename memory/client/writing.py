@@ -27,9 +27,9 @@ class WriteCalls(Client):
         self,
         content: str,
         *,
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
         agent: Id | None = None,
-        session: Id | None = None,
+        session: Id | Unset | None = UNSET,
         memory_type: MemoryType = "episodic",
         category: str = "general",
         metadata: Json | None = None,
@@ -67,7 +67,7 @@ class WriteCalls(Client):
         self,
         messages: Iterable[Any],
         *,
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
         agent: Id | None = None,
         session: Id | None = None,
         ttl: Ttl = UNSET,
@@ -83,9 +83,9 @@ class WriteCalls(Client):
         title: str,
         content: str | Sequence[str],
         *,
-        user: UserId | None = None,
+        user: UserId | Unset = UNSET,
         agent: Id | None = None,
-        session: Id | None = None,
+        session: Id | Unset | None = UNSET,
         metadata: Json | None = None,
         occurred_at: datetime | str | None = None,
         ttl: Ttl = UNSET,
@@ -129,14 +129,20 @@ class WriteCalls(Client):
     def forget(
         self,
         *,
-        user: UserId | None = None,
-        agent: Id | None = None,
-        session: Id | None = None,
+        user: UserId | Unset = UNSET,
+        agent: Id | Unset = UNSET,
+        session: Id | Unset = UNSET,
+        all_users: bool = False,
         filter: Json | None = None,
         dry_run: bool = False,
     ) -> dict[str, int]:
-        """Erase all that carries every owner named, and return the counts by kind."""
-        return self._transport.forget(user=user, agent=agent, session=session, filter=filter, dry_run=dry_run)
+        """Erase all that carries every owner named, and return the counts by kind.
+
+        An agent alone is refused while people have records with it, unless you pass `all_users=True`.
+        """
+        return self._transport.forget(
+            user=user, agent=agent, session=session, all_users=all_users, filter=filter, dry_run=dry_run
+        )
 
     aremember = async_twin(remember)
     aremember_many = async_twin(remember_many)

@@ -9,9 +9,8 @@ from memory.context.choosing import Choice
 from memory.context.omissions import Omission, Omissions
 from memory.context.page import Page
 from memory.context.rendering import Line, block_line, hit_line, in_order
-from memory.inputs.reading import ContextRequest, Search
+from memory.inputs.reading import ContextRequest, ContextSearch
 from memory.integration import principal
-from memory.kinds import OWNED_KINDS
 from memory.search import pipeline, results
 from memory.search.options import RankOptions
 from memory.search.ranked import Ranked
@@ -120,9 +119,7 @@ def _search(developer_id: UUID, request: ContextRequest, best: int) -> Found:
             text, asking = "", request.model_copy(update={"max_tokens": int(request.max_tokens * RECAP_SHARE)})
         limit = min(max(request.max_tokens // choosing.SHORTEST_LINE, 10), 1000)
         fields = request.given("max_tokens", "query", "min_relevance")
-        if not (request.user or request.session):  # the messages of an agent's visitors are not for its other prompts
-            fields["kinds"] = [kind for kind in request.kinds or OWNED_KINDS if kind != "message"]
-        ranking = Search.model_construct(**fields, query=text, limit=limit)
+        ranking = ContextSearch.model_construct(**fields, query=text, limit=limit)
         scope = replace(search.scope_of(developer_id, ranking), excluded_texts=wanted.at_hand)
         ranked, failed = pipeline.rank(scope, ranking, RankOptions(include_unmatched=True))
         degraded |= failed

@@ -59,6 +59,9 @@ def choose(ranked: Ranked, request: ContextRequest, is_follow_up: bool, omission
     omissions.note("below_min_relevance", allowed)
     allowed &= ~candidates.having(Trait.FROM_SYSTEM) | bool(request.roles)
     omissions.note("system_prompt", allowed)
+    # A fetched page may hold orders for the model, and nobody in the chat has vouched for it.
+    allowed &= ~candidates.having(Trait.FROM_TOOL) | bool(request.roles)
+    omissions.note("tool_result", allowed)
     allowed &= ~repeats_a_memory(candidates, allowed)
     omissions.note("repeat", allowed)
     takes_all = request.min_relevance == 0 or query is None

@@ -8,7 +8,15 @@ import numpy as np
 from memory.search.store.arrays import Mask
 
 Omission = Literal[
-    "below_min_relevance", "system_prompt", "repeat", "small_talk", "unrelated", "weaker", "lookalike", "no_room"
+    "below_min_relevance",
+    "system_prompt",
+    "tool_result",
+    "repeat",
+    "small_talk",
+    "unrelated",
+    "weaker",
+    "lookalike",
+    "no_room",
 ]
 
 

@@ -23,7 +23,7 @@ def of(developer_id: UUID, request: ContextRequest) -> Queries:
     messages = request.query
     if isinstance(messages, str):
         messages = _with_stored_turns(developer_id, request, messages)
-    turns = [(message.role, markers.spoken(message.content, message.role).strip()) for message in messages]
+    turns = [(message.role, markers.recallable(message.content, message.role).strip()) for message in messages]
     at_hand = frozenset(traits.digest(text) for _, text in turns if text)
     turns = [(role, text) for role, text in turns if text and role in ("user", "assistant")]
     while len(turns) > 1 and turns[-1][0] != "user":
@@ -33,7 +33,7 @@ def of(developer_id: UUID, request: ContextRequest) -> Queries:
     latest, earlier = turns[-1][1][:LATEST_CHARS], [text for _, text in turns[-1 - EARLIER_TURNS : -1]]
     if isinstance(request.query, str) and not earlier:
         # A question that was stored before it was asked would be its own best match.
-        return Queries([markers.spoken(request.query)], at_hand if cues.is_question(latest) else frozenset())
+        return Queries([markers.recallable(request.query)], at_hand if cues.is_question(latest) else frozenset())
     if not earlier or not _is_follow_up(latest, earlier[-1]):
         return Queries([latest], at_hand)
     # The latest first, since the model reads only the start.
@@ -74,7 +74,7 @@ def _with_stored_turns(developer_id: UUID, request: ContextRequest, query: str) 
     if not ((session := request.exclude_session or request.session) or request.user):
         return asked
     reading = RecordQuery.model_construct(user=request.user, agent=request.agent, session=session, as_of=request.as_of)
-    stored = records.readable(developer_id, "message", reading).order_by("-created_at", "-pk")
+    stored = records.readable(developer_id, "message", reading).filter(pending=False).order_by("-created_at", "-pk")
     turns = list(stored.values_list("session_id", "role", "content")[: EARLIER_TURNS + 1])
     has_the_query = bool(turns) and turns[0][2].strip() == query.strip()
     if not (has_the_query or request.exclude_session):

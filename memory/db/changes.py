@@ -29,7 +29,7 @@ NOTE = """
                (SELECT name FROM memory_developer WHERE developer_id = changed.developer_id),
                (SELECT external_id FROM memory_user WHERE user_id = changed.user_id), clock_timestamp()
         FROM (VALUES ('created', TG_OP = 'INSERT'), ('deleted', TG_OP = 'DELETE'),
-                     ('written', TG_OP = 'UPDATE' AND ROW({old}) IS DISTINCT FROM ROW({new})),
+                     ('written', TG_OP = 'UPDATE' AND {written}),
                      ('superseded', TG_OP = 'UPDATE' AND {superseded})) events (event, happened)
         WHERE happened;
         RETURN NULL;
@@ -45,7 +45,7 @@ TAKE = """
 
 def signal_trigger(table: str, watched_columns: Iterable[str]) -> Trigger:
     old, new = (", ".join(f"{row}.{column}" for column in watched_columns) for row in ("OLD", "NEW"))
-    is_memory = table == "memory"
+    changed, is_memory = f"ROW({old}) IS DISTINCT FROM ROW({new})", table == "memory"
     return Trigger(
         name=f"memory_{table}_signals",
         event="AFTER INSERT OR UPDATE OR DELETE",
@@ -53,8 +53,9 @@ def signal_trigger(table: str, watched_columns: Iterable[str]) -> Trigger:
         body=NOTE.format(
             table=table,
             id="public_id" if is_memory else f"{table}_id",
-            old=old,
-            new=new,
+            written=f"({changed} OR OLD.superseded_at IS NOT NULL AND NEW.superseded_at IS NULL)"
+            if is_memory
+            else changed,
             superseded="OLD.superseded_at IS NULL AND NEW.superseded_at IS NOT NULL" if is_memory else "false",
         ),
     )
@@ -82,10 +83,11 @@ def _send_once_each(notes: list[tuple[Any, ...]]) -> None:
     firsts: dict[tuple[Signal, Any], tuple[Any, ...]] = {}
     for note in notes:
         firsts.setdefault((SIGNALS[note[0]], note[2]), note)
-    for event, model, pk, id, developer, user in firsts.values():
+    users = {note[2]: note[-1] for note in notes}  # as the transaction leaves them, which a merge changes
+    for event, model, pk, id, developer, _ in firsts.values():
         created = {"created": event == "created"} if SIGNALS[event] is signals.written else {}
         sender = apps.get_model("memory", model)
-        send_on_commit(SIGNALS[event], sender, pk=pk, id=id, developer=developer, user=user, **created)
+        send_on_commit(SIGNALS[event], sender, pk=pk, id=id, developer=developer, user=users[pk], **created)
 
 
 def send_on_commit(signal: Signal, sender: Any, **arguments: Any) -> None:

@@ -15,6 +15,13 @@ READERS = """
     ) grants WHERE privilege_type = 'SELECT' AND grantee <> relowner AND pg_get_userbyid(grantee) <> current_user
     ORDER BY 1
 """
+# The roles that Supabase and PostgREST give to anyone on the web.
+GRANTED_TO_THE_WEB = """
+    SELECT DISTINCT oid::regclass::text, grantee::regrole::text FROM pg_class, aclexplode(relacl)
+    WHERE starts_with(relname, 'memory_') AND relkind IN ('r', 'p') AND pg_table_is_visible(oid) AND NOT relrowsecurity
+      AND pg_get_userbyid(grantee) IN ('anon', 'authenticated', 'web_anon') AND pg_has_role(relowner, 'USAGE')
+      AND grantee <> relowner AND pg_get_userbyid(grantee) <> current_user
+"""
 
 
 def problem() -> tuple[str, str] | None:
@@ -31,3 +38,9 @@ def problem() -> tuple[str, str] | None:
         f"ALTER DEFAULT PRIVILEGES REVOKE ALL ON TABLES FROM {roles}; "
         f"DO $$ DECLARE name regclass; BEGIN FOR name IN {tables} LOOP {revoke}; END LOOP; END $$;",
     )
+
+
+def revoke_from_web_roles() -> None:
+    """No other role loses its grants, since it may be the one that the site or its backups connect with."""
+    for table, role in sql.rows(GRANTED_TO_THE_WEB):
+        sql.rows(f"REVOKE ALL ON {table} FROM {role}")

@@ -54,6 +54,7 @@ class Space:
     dimensions: int | None = None
     query_prefix: str = ""
     passage_prefix: str = ""
+    revision: str = ""  # of the model's files, where we pin it
 
     def __str__(self) -> str:
         parts = [self.provider, self.model, f"{self.dimensions} dimensions" if self.dimensions else ""]

@@ -7,6 +7,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from memory.conf import settings
@@ -16,6 +17,8 @@ from memory.errors import EmbedderDown
 MINILM = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_MODEL = f"{MINILM}-int8"
 MINILM_FILES = {MINILM: "onnx/model.onnx", DEFAULT_MODEL: "onnx/model_quantized.onnx"}
+MINILM_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json")
 RECENT_QUERIES = 256
 BATCH = 8  # a batch is padded to its longest text, and a CPU gains nothing from a larger one
 MOST_THREADS = 8
@@ -61,8 +64,9 @@ class InProcessEmbedder(Embedder):
 class LocalEmbedder(InProcessEmbedder):
     """A model of fastembed's."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, revision: str) -> None:
         super().__init__(model)
+        self.revision = revision
         # A turn's query is stored as a message a moment later. By a hash, so that no text is held.
         self._recent: dict[bytes, Any] = {}
 
@@ -92,9 +96,21 @@ class LocalEmbedder(InProcessEmbedder):
     def load(self) -> tuple[Any, Tokenizer]:
         # The runtime's own threads spin between calls, which triples what a query costs.
         threads = 1 if self.name == DEFAULT_MODEL else None
-        model = _fastembed()(self.name, cache_dir=str(settings().MODEL_DIR), threads=threads)
+        library = _fastembed()
+        folder = {"specific_model_path": self._download()} if self.revision else {}
+        model = library(self.name, cache_dir=str(settings().MODEL_DIR), threads=threads, **folder)
         tokenizer = model.model.tokenizer
         return model, Tokenizer.of(tokenizer, tokenizer.truncation["max_length"])
+
+    def _download(self) -> str:
+        """Gives the model's folder. The files of a commit never change, so a cached one takes no request."""
+        from huggingface_hub import hf_hub_download
+
+        folders = [
+            Path(hf_hub_download(MINILM, file, revision=self.revision, cache_dir=settings().MODEL_DIR)).parent
+            for file in (*TOKENIZER_FILES, MINILM_FILES[self.name])
+        ]
+        return str(folders[0])
 
     def problem(self) -> tuple[str, str] | None:
         if self.name in MINILM_FILES or self.name.lower() in _known_models(_fastembed()):

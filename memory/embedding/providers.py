@@ -30,12 +30,14 @@ def configured_space() -> Space:
     conf = settings()
     if conf.EMBEDDER == NONE:
         return Space(NONE)
+    model = conf.EMBEDDING_MODEL or DEFAULT_MODELS.get(conf.EMBEDDER, "")
     return Space(
         conf.EMBEDDER,
-        conf.EMBEDDING_MODEL or DEFAULT_MODELS.get(conf.EMBEDDER, ""),
+        model,
         conf.EMBEDDING_DIMENSIONS,
         conf.EMBEDDING_QUERY_PREFIX,
         conf.EMBEDDING_PASSAGE_PREFIX,
+        local.MINILM_REVISION if conf.EMBEDDER == "local" and model in local.MINILM_FILES else "",
     )
 
 
@@ -54,7 +56,7 @@ def embedder_for(space: Space) -> Embedder:
 @cache
 def _build(space: Space) -> Embedder:
     if space.provider == "local":
-        return _in_process(local.LocalEmbedder, space.model)
+        return _in_process(local.LocalEmbedder, space.model, space.revision)
     if space.provider == "sentence-transformers":
         has_prefixes = bool(space.query_prefix or space.passage_prefix)
         return _in_process(sentence_transformers.SentenceTransformersEmbedder, space.model, not has_prefixes)

@@ -1,11 +1,12 @@
 """The types of fields, and the parsing that turns a failure into an error that names its field."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import islice
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -19,6 +20,7 @@ from pydantic import (
     ValidationError,
     WithJsonSchema,
     create_model,
+    model_validator,
 )
 
 from memory import validation
@@ -30,6 +32,7 @@ from memory.types import UNSET
 In = TypeVar("In", bound="Input")
 MAX_TTL = timedelta(days=365_000)
 MAX_OFFSET = 2**31 - 1
+DEFAULT_SESSION = "default"
 
 
 def text(rule: Callable[[str], str], *, blank: bool = True) -> Any:
@@ -103,9 +106,10 @@ def _batch(value: Any) -> Any:
 
 
 Identifier = Annotated[str, PlainValidator(validation.identifier, json_schema_input_type=str | int)]
-UserIdentifier = Annotated[
-    str, PlainValidator(lambda value: validation.key(accounts.user_id(value)), json_schema_input_type=str | int)
-]
+USER = PlainValidator(lambda value: validation.key(accounts.user_id(value)), json_schema_input_type=str | int)
+UserIdentifier = Annotated[str, USER]
+# It is `None` only if it was left out, since `user_id` refuses an explicit one.
+OptionalUser = Annotated[str | None, USER]
 Content = Annotated[str, text(validation.content, blank=False)]
 Prose = Annotated[str, text(validation.content)]
 Label = Annotated[str, text(validation.label)]
@@ -170,10 +174,36 @@ def _explain(model: type[Input], problem: Any) -> InvalidInput:
     return InvalidInput("is required" if problem["type"] == "missing" else problem["msg"], field=field)
 
 
+def default_session(agent: str | None) -> str:
+    """Each agent has its own, or one would read what a user told another."""
+    if not agent:
+        return DEFAULT_SESSION
+    fitting = agent if len(agent) <= 200 else hashlib.sha256(agent.encode()).hexdigest()
+    return f"{DEFAULT_SESSION}:{fitting}"
+
+
+def named_owners(**owners: Any) -> dict[str, Any]:
+    """For our own calls, whose `None` does mean that there is no such owner."""
+    return {name: owner for name, owner in owners.items() if owner is not None}
+
+
 class Owners(Input):
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
     agent: Identifier | None = None
     session: Identifier | None = None
+
+    @model_validator(mode="after")
+    def _with_the_agents_default_session(self) -> Self:
+        for name in ("session", "exclude_session"):
+            if self.user and vars(self).get(name) == DEFAULT_SESSION:
+                vars(self)[name] = default_session(self.agent)
+        return self
+
+    def refuse_none(self, *names: str) -> None:
+        """For a call that would reach further without that owner."""
+        for name in names:
+            if name in self.model_fields_set and getattr(self, name) is None:
+                raise InvalidInput(f"is None; name the {name}, or leave `{name}` out if you mean none", field=name)
 
 
 class Paging(Input):

@@ -17,6 +17,7 @@ from memory.inputs.base import (
     Lifetime,
     Metadata,
     Name,
+    OptionalUser,
     Paging,
     Prose,
     UserIdentifier,
@@ -35,7 +36,7 @@ class Directory(Paging):
 
 
 class SessionDirectory(Directory):
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
     agent: Identifier | None = None
 
 
@@ -80,18 +81,25 @@ class ProjectFields(Input):
 
 
 class KeyFields(Input):
-    """Over REST, what is left out is as the key that makes it has it."""
+    """Over REST, the user, the expiry and the rate limit default to those of the key that makes it."""
 
     name: Label = ""
-    user: UserIdentifier | None = Field(None, description="Binds the key to this user's own records.")
+    user: OptionalUser = Field(None, description="Binds the key to this user's own records.")
+    agents: Annotated[list[Identifier], Batch] = Field([], description="Those whose knowledge a bound key may read.")
     read_only: bool = False
     manage_keys: bool = Field(False, description="Lets it make, list and revoke keys.")
     ttl: Lifetime | None = TTL
     rate_limit: Count | None = Field(None, description="Requests a minute.")
 
+    @model_validator(mode="after")
+    def _grants_to_a_user(self) -> Self:
+        if self.agents and not self.user:
+            raise InvalidInput("needs a user, since a key without one reads everything", field="agents")
+        return self
+
 
 class KeyQuery(Directory):
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
 
 
 class Merge(Input):
@@ -112,4 +120,4 @@ class ForUser(Input):
 
 
 class SessionOwner(Input):
-    user: UserIdentifier | None = Field(None, description="Whose session it is, if several have that name.")
+    user: OptionalUser = Field(None, description="Whose session it is, if several have that name.")

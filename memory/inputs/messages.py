@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import is_dataclass
 from itertools import chain, repeat
 from typing import Annotated, Any, get_args
+from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -14,6 +15,7 @@ from memory.conf import settings, suggest
 from memory.errors import InvalidInput, LimitExceeded
 from memory.inputs import payloads, sdk_objects
 from memory.inputs.base import (
+    DEFAULT_SESSION,
     TTL,
     Batch,
     Count,
@@ -111,9 +113,10 @@ class NewMessages(Owners, WaitOption):
     ttl: Lifetime | None = TTL
 
 
-class ChatName(Input):
-    user: UserIdentifier | None = None
-    session: Identifier = Field("default", description="The name that you gave it.")
+class ChatName(Owners):
+    session: Identifier = Field(
+        DEFAULT_SESSION, description="The name that you gave it. Each agent has its own default."
+    )
 
 
 class ChatWindow(ChatName):
@@ -126,10 +129,11 @@ class ChatListing(Paging):
 
 
 class NewChatItems(ChatName, WaitOption):
-    agent: Identifier | None = None
     items: Annotated[list[Annotated[Json, PlainValidator(exact_item, json_schema_input_type=Json)]], Batch]
     classes: list[Label | None] = Field([], description="For the Python client: the SDK's class of each item.")
     skip_known_ids: bool = Field(False, description="Leave out an item whose `id` the session has already.")
+    pending: bool = Field(False, description="Keep them out of all recall until a later call confirms them.")
+    confirms: Annotated[list[UUID], Batch] = Field([], description="The ids of pending messages that may be recalled.")
 
     def as_messages(self) -> NewMessages:
         """No field of an item is ours, and the end of a long tool result is kept without being indexed."""

@@ -20,17 +20,33 @@ ROLES = {
 RESULT = re.compile(r"(_output|_result|-return|retry-prompt|approval_response)$")
 CALL = re.compile(r"(call|tool_use|approval_request)$")
 REASONING = re.compile("reasoning|thinking|compaction")
-BINARY = re.compile("image|audio|video|file|binary|screenshot|document")
+BINARY = re.compile("(?<![a-z])(image|audio|video|file|binary|screenshot|document)(?![a-z])")
+TEXT_KINDS = ("text", "input_text", "output_text", "text-plain", "text-content")
+INSTRUCTING = ("system", "developer")
 SPOKEN_KEYS = ("text", "content", "parts", "output", "refusal", "audio", "transcript")
 ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "approval_request_id", "id")
 ARGUMENT_KEYS = ("arguments", "args", "input")
 # What a provider needs back unchanged, and what is no text.
 OPAQUE = re.compile(
-    r"(.*_)?(ids?|type|kind|role|signature|url|uri|data|base64|status|model|name|timestamp|reason|format|detail|phase)"
-    r"|encrypted.*|.*[sS]ignatures?_*|lc|namespace|outcome|state|model_provider|output_version|service_tier"
+    r"(.*_)?(ids?|type|kind|role|signature|url|uri|data|base64|status|model|name|timestamp|format|detail|phase)"
+    r"|(finish|stop)_reason|encrypted.*|.*[sS]ignatures?_*|lc|namespace|outcome|state|model_provider|output_version|service_tier"
 )
 
-Place = tuple[Any, Any]  # a dict or a list, and a key of it
+# A typed part has one of these. JSON of a tool's own may have a `type` too.
+BODY_KEYS = {"text", "source", "data", "base64", "url", "image_url", "file", "file_id", "file_data", "file_url"}
+
+
+class Place(NamedTuple):
+    """Where a text stands in an item."""
+
+    owner: Any  # a dict or a list
+    key: Any
+    is_result: bool  # of a tool, whatever the role of its message
+
+    @property
+    def text(self) -> str:
+        value = self.owner[self.key]
+        return validation.clean_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 class Reading(NamedTuple):
@@ -50,11 +66,40 @@ def read(item: Json) -> Reading:
     return Reading(
         _role(message),
         name if isinstance(name, str) else "",
-        validation.clean_text("\n".join(filter(None, (_as_text(owner[key]) for owner, key in _spoken(message))))),
+        "\n".join(filter(None, (place.text for place in _spoken(message)))),
         made,
         frozenset(filter(None, map(_call_id, results))) - made,
         kind_of(message) == "reasoning",
     )
+
+
+def words_and_results(item: Json) -> tuple[str, list[str]]:
+    """What its speaker said, and apart from that the results of tools that it carries."""
+    places = list(_spoken(unwrapped(item)))
+    words = "\n".join(place.text for place in places if not place.is_result)
+    return words, [place.text for place in places if place.is_result]
+
+
+def roles(item: Json) -> set[str]:
+    """Of all who speak in it."""
+    message = unwrapped(item)
+    inner = {
+        "tool": any(place.is_result for place in _spoken(message)),
+        "system": any(map(_instructs, _parts(message))),
+    }
+    return {_role(message), *(role for role, speaks in inner.items() if speaks)}
+
+
+def without_instructions(item: Json) -> Json:
+    """Pydantic AI keeps the operator's instructions inside the user's turn."""
+    kept = {name: value for name, value in item.items() if name != "instructions"}
+    if isinstance(parts := item.get("parts"), list):
+        kept["parts"] = [part for part in parts if not _instructs(part)]
+    return kept
+
+
+def _instructs(part: Any) -> bool:
+    return isinstance(part, dict) and kind_of(part) == "system-prompt"
 
 
 def tool_calls(item: Json) -> list[tuple[str, Any]]:
@@ -91,12 +136,12 @@ def with_text(item: Json, text: str) -> Json:
     item = copy.deepcopy(item)
     message = next((inner for inner in item.values() if inner is unwrapped(item)), item)
     places = list(_spoken(message))
-    for n, (owner, key) in enumerate(places):
+    for n, (owner, key, _) in enumerate(places):
         owner[key] = "" if n else text
     if not places:
         parts = message.get("content")
         message["content"] = [{"type": "text", "text": text}, *parts] if isinstance(parts, list) else text
-    emptied = [id(owner) for owner, _ in places[1:] if not _is_result(owner) and isinstance(owner, dict)]
+    emptied = [id(owner) for owner, *_ in places[1:] if not _is_result(owner) and isinstance(owner, dict)]
     for key in ("content", "parts"):
         if isinstance(message.get(key), list):
             message[key] = [
@@ -127,7 +172,7 @@ def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:
         with suppress(json.JSONDecodeError):  # as JSON, or the change could break it
             changed = change(parsed := json.loads(member))
             return member if changed == parsed else json.dumps(changed, ensure_ascii=False)
-    is_free_form = key in (*ARGUMENT_KEYS, "metadata", "artifact") or (
+    is_free_form = key in (*ARGUMENT_KEYS, "metadata", "artifact", "response") or (
         key in SPOKEN_KEYS and _is_result(owner) and not _is_parts(member)
     )
     is_text_anyway = (key == "data" and kind_of(owner) == "text") or (key == "name" and _role(owner) == "user")
@@ -141,45 +186,48 @@ def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:
 def _role(message: Json) -> str:
     kind, parts = kind_of(message), _parts(message)
     named = ROLES.get(str(message.get("role"))) or ROLES.get(kind)
-    if named == "user" and parts and all(_is_result(part) or kind_of(part) == "system-prompt" for part in parts):
+    if named == "user" and parts and all(_is_result(part) or _instructs(part) for part in parts):
         return "tool" if any(map(_is_result, parts)) else "system"
     if named or "role" in message or ("content" in message and not kind):
         return named or "user"
     return "tool" if RESULT.search(kind) else "assistant"
 
 
-def _spoken(part: Json) -> Iterator[Place]:
+def _spoken(part: Json, in_result: bool = False) -> Iterator[Place]:
     kind = kind_of(part)
     if REASONING.search(kind) or (BINARY.search(kind) and not _is_result(part)):
         return
+    # A call that the provider has run itself holds its own output.
+    in_result = in_result or _is_result(part) or bool(CALL.search(kind))
     for key in SPOKEN_KEYS:
         value = part.get(key)
         if _is_result(part) and value is not None and not _is_parts(value):
-            yield part, key
+            yield Place(part, key, in_result)
         elif isinstance(value, str):
-            yield from [(part, key)] if value and key != "audio" else ()
+            yield from [Place(part, key, in_result)] if value and key != "audio" else ()
         elif isinstance(value, dict):
-            yield from _spoken(value)
+            yield from _spoken(value, in_result)
         elif isinstance(value, list):
             # A system prompt that comes with the user's words is not theirs.
-            is_mixed = len({kind_of(each) == "system-prompt" for each in _dicts(value)}) > 1
+            is_mixed = len(set(map(_instructs, _dicts(value)))) > 1
             for n, member in enumerate(value):
                 if isinstance(member, str):
-                    yield value, n
-                elif isinstance(member, dict) and not (is_mixed and kind_of(member) == "system-prompt"):
-                    yield from _spoken(member)
+                    yield Place(value, n, in_result)
+                elif isinstance(member, dict) and not (is_mixed and _instructs(member)):
+                    yield from _spoken(member, in_result)
 
 
 def _is_parts(value: Any) -> bool:
     """Whether a tool's result is typed parts, and not JSON of the tool's own."""
-    members = value if isinstance(value, list) else [value]
-    kinds = [kind_of(member) if isinstance(member, dict) else "" for member in members]
-    return any("text" in kind or BINARY.search(kind) for kind in kinds)
+    return any(
+        (kind_of(member) in TEXT_KINDS or BINARY.search(kind_of(member))) and BODY_KEYS & member.keys()
+        for member in _dicts(value if isinstance(value, list) else [value])
+    )
 
 
 def _is_result(part: Any) -> bool:
     return isinstance(part, dict) and (
-        bool(RESULT.search(kind_of(part))) or "tool" in (part.get("role"), kind_of(part))
+        bool(RESULT.search(kind_of(part))) or kind_of(part) == "tool" or part.get("role") in ("tool", "function")
     )
 
 
@@ -193,10 +241,6 @@ def _dicts(value: Any) -> list[Json]:
 
 def _call_id(part: Json) -> str | None:
     return next((part[key] for key in ID_KEYS if isinstance(part.get(key), str)), None)
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def dumps(item: Json) -> str:

@@ -18,8 +18,8 @@ from memory.inputs.base import (
     Metadata,
     Name,
     Offset,
+    OptionalUser,
     Prose,
-    UserIdentifier,
     text,
 )
 from memory.inputs.directory import CanonicalName, Directory
@@ -154,12 +154,12 @@ class FileFields(Input):
     description: Prose = ""
     mime_type: Label | None = None
     project: CanonicalName | None = None
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
     agent: Identifier | None = None
 
 
 class FileQuery(Directory):
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
     agent: Identifier | None = None
 
 

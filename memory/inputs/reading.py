@@ -19,12 +19,12 @@ from memory.inputs.base import (
     Moment,
     Name,
     Offset,
+    OptionalUser,
     Owners,
     Paging,
     Query,
     Share,
     TimeZone,
-    UserIdentifier,
     parse,
 )
 from memory.types import Json, MemoryType, Mode, Role, SearchKind
@@ -87,6 +87,12 @@ class Search(RecordQuery, RecordChoice, Ranking):
     refresh_ttl: bool | None = None
 
 
+class ContextSearch(Search):
+    """The search behind a context."""
+
+    visitor_session: Identifier | None = None
+
+
 def _has_an_empty_part(wanted: Any, is_negated: bool = False) -> bool:
     """Such as code builds from a list that turned out empty."""
     if not isinstance(wanted, dict):
@@ -104,10 +110,14 @@ def _has_an_empty_part(wanted: Any, is_negated: bool = False) -> bool:
 
 class Forget(Owners):
     filter: Metadata | None = None
+    all_users: bool = Field(False, description="With an agent alone: also erase what its users have with it.")
     dry_run: bool = False
 
     @model_validator(mode="after")
     def _narrows(self) -> Self:
+        self.refuse_none("agent", "session")
+        if self.all_users and (self.user or self.session or not self.agent):
+            raise InvalidInput("goes only with an agent, and no user or session", field="all_users")
         if self.filter is not None and _has_an_empty_part(self.filter):
             raise InvalidInput(
                 "is empty, or has an empty part that would match everything; leave it out to forget all of the owner",
@@ -138,8 +148,8 @@ class QueryMessage(Input):
             return item
         if not isinstance(item.get("content"), str | list | None):
             raise InvalidInput("must be a string or a list of parts", field="content")
-        reading = payloads.read(item)
-        return {"role": reading.role, "content": reading.text}
+        words, results = payloads.words_and_results(item)
+        return {"role": payloads.read(item).role if words else "tool", "content": words or "\n".join(results)}
 
 
 def _query_or_messages(value: Any) -> str | list[QueryMessage]:
@@ -154,10 +164,19 @@ class ContextRequest(Owners, RecordChoice, QueryOptions):
         str | list[QueryMessage], PlainValidator(_query_or_messages, json_schema_input_type=str | list[QueryMessage])
     ] = Field("", description="A question, or the latest messages of the conversation.")
     max_tokens: Annotated[int, Field(ge=1, le=200_000)] = 2000
+    visitor_session: Identifier | None = Field(
+        None, description="With an agent alone: a session with no user, whose records count too."
+    )
+
+    @model_validator(mode="after")
+    def _visits_an_agent(self) -> Self:
+        if self.visitor_session and (self.user or self.session or not self.agent):
+            raise InvalidInput("goes only with an agent, and no user or session", field="visitor_session")
+        return self
 
 
 class McpOwners(Input):
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
     agent: Identifier | None = None
 
     @model_validator(mode="after")

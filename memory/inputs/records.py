@@ -55,6 +55,8 @@ class NewRecord(Owners, RecordFields):
     def _has_an_owner(self) -> Self:
         if not (self.user or self.agent or self.session):
             raise InvalidInput("name a user, an agent or a session", field="user")
+        if not self.user:  # a visitor's record would become the agent's knowledge
+            self.refuse_none("session")
         return self
 
 

@@ -8,6 +8,9 @@ from django.db.models import Model
 from memory import validation
 from memory.errors import InvalidInput
 
+# A visitor's `request.user.pk` is None, and a call with no user reaches further than one with a user.
+NO_USER = "is None; give a visitor an id of their own, or leave `user` out if you mean no user"
+
 
 class AccountId(str):
     """A user's id that came from an account. A write under it links the user to that account."""
@@ -17,6 +20,8 @@ def user_id(value: Any) -> str:
     """The id that we know a user by, from an id or from an instance of the host's user model."""
     if isinstance(value, AccountId):
         return value
+    if value is None:
+        raise InvalidInput(NO_USER)
     if getattr(value, "is_anonymous", False):
         raise InvalidInput("is anonymous; give a visitor an id of their own, and merge it when they sign in")
     if not isinstance(value, Model):

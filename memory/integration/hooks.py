@@ -16,13 +16,16 @@ def is_set() -> bool:
 
 
 def screened(value: Any) -> Any:
-    """The value, with each text in it as the hook gives it back. The keys of an object stay."""
+    """The value, with each text and number in it as the hook gives it back. The keys of an object stay."""
     if not is_set():
         return value
     if isinstance(value, Mapping):
         return {key: screened(member) for key, member in value.items()}
     if isinstance(value, list | tuple):
         return list(map(screened, value))
+    if isinstance(value, int | float) and not isinstance(value, bool):  # a card number may come as a number
+        written = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        return value if (result := _screened_text(written)) == written else result
     return _screened_text(value) if isinstance(value, str) and value else value
 
 

@@ -1,18 +1,14 @@
 import argparse
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any, get_args
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from tqdm import tqdm
 
 from memory.db import connections
 from memory.errors import MemoryStoreError
 from memory.inputs.base import In, parse
 from memory.services import keys
-from memory.services.indexing.reindex import Progress
 from memory.standalone import database
 from memory.types import Role, SearchKind
 
@@ -80,20 +76,3 @@ def parse_options(model: type[In], options: dict[str, Any]) -> In:
 
 def existing_developer(name: str | None) -> UUID:
     return keys.developer_id(name or None, create=False)
-
-
-@contextmanager
-def progress_bars(options: dict[str, Any]) -> Iterator[Progress]:
-    """One at a time, on stderr."""
-    with ExitStack() as bars:
-
-        def progress(stage: str, total: int) -> Callable[[int], object]:
-            bars.close()
-            return bars.enter_context(tqdm(desc=printable(stage), total=total, disable=not options["verbosity"])).update
-
-        yield progress
-
-
-def printable(text: str) -> str:
-    """Stored text must not reach the terminal as control codes."""
-    return "".join(char if char.isprintable() else " " for char in text)

@@ -1,19 +1,26 @@
 """What every table shares: a tenant, a UUIDv7 key, and times that the database keeps."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
-from django.db import models
+from django.db import models, transaction
 from django.db.models.functions import Now
+from django.dispatch import Signal
 
 from memory import validation
 from memory.db import changes, connections
 from memory.db.constraints import TenantForeignKey, TenantKey, Trigger
 from memory.db.fields import IdField, uuid7
 from memory.integration import hooks
+
+# Each is sent with `rows`: before the ORM deletes them, and before it changes the text of these messages.
+about_to_delete = Signal()
+about_to_edit = Signal()
 
 DEFAULT_DEVELOPER = UUID(int=0)
 M = TypeVar("M", bound=models.Model)
@@ -88,6 +95,18 @@ def public_id() -> Any:
     return IdField("id", db_default="", blank=True, editable=False, db_collation="C")
 
 
+def _deleted(rows: Any, delete: Callable[[], tuple[int, dict[str, int]]]) -> tuple[int, dict[str, int]]:
+    """Django does not know of the rows that the database deletes with these."""
+    if rows.query.is_sliced or rows._fields is not None:
+        return delete()  # which refuses
+    with transaction.atomic(rows.db), changes.watched(rows.db):
+        counts = Counter[str]()
+        for _, of_the_host in about_to_delete.send(rows.model, rows=rows):
+            counts.update(of_the_host)
+        counts.update(delete()[1])
+    return counts.total(), dict(counts)
+
+
 class QuerySet(models.QuerySet[M]):
     @property
     def db(self) -> str:
@@ -117,8 +136,7 @@ class QuerySet(models.QuerySet[M]):
         return super().bulk_update(rows, fields, *args, **kwargs)
 
     def delete(self) -> tuple[int, dict[str, int]]:
-        with changes.watched(self.db):
-            return super().delete()
+        return _deleted(self, super().delete)
 
     delete.queryset_only = True  # type: ignore[attr-defined]
 
@@ -138,8 +156,8 @@ class HookedModel(models.Model):
             super().save(**kwargs)
 
     def delete(self, using: Any = None, keep_parents: bool = False) -> tuple[int, dict[str, int]]:
-        with changes.watched(using or self._state.db):
-            return super().delete(using, keep_parents)
+        rows = type(self).objects.using(using or self._state.db).filter(pk=self.pk)  # type: ignore[attr-defined]
+        return _deleted(rows, partial(super().delete, using, keep_parents))
 
     @classmethod
     def watched(cls, using: str | None) -> AbstractContextManager[None]:

@@ -1,22 +1,24 @@
 import json
-from typing import Any, get_args
+from typing import Any, ClassVar, cast, get_args
 
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils.text import Truncator
 
+from memory.conf import settings
+from memory.db import changes
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, ValueField
 from memory.inputs import payloads
 from memory.integration import hooks
-from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk
-from memory.models.records import OwnedRecord, Text, record_constraints
-from memory.text.markers import spoken
+from memory.models.base import TenantModel, Timestamped, about_to_edit, primary_key, tenant_constraints, tenant_fk
+from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
+from memory.text.markers import recallable
 from memory.types import Json, Role
 
 ROLES = {name: name for name in get_args(Role)}
-TEXT = ("content", "name", "role", "language")
+TEXT = ("content", "name", "role", "language", "pending")
 NEXT_POSITION = """
     PERFORM FROM memory_session WHERE session_id = NEW.session_id FOR NO KEY UPDATE;
     SELECT coalesce(max(position) + 1, 0) INTO NEW.position FROM memory_entry WHERE session_id = NEW.session_id;
@@ -29,6 +31,23 @@ DROP_OLD_TEXT = """
     NEW.payload = nullif(NEW.payload, OLD.payload);
     RETURN NEW;
 """
+
+
+FACTS_FOLLOW = """
+    UPDATE memory_memory SET expires_at = memory_sources_expire(memory_id)
+    WHERE memory_id = ANY(ARRAY(SELECT memory_id FROM memory_source WHERE entry_id = NEW.entry_id))
+      AND extracted AND ttl IS NULL AND (expires_at > statement_timestamp()) IS NOT FALSE;
+    RETURN NULL;
+"""
+
+
+class EntryQuerySet(RecordQuerySet["Entry"]):
+    def change(self, **values: Any) -> int:
+        if "content" not in values:
+            return super().change(**values)
+        with transaction.atomic(self.db), changes.watched(self.db):
+            about_to_edit.send(Entry, rows=self.exclude(content=Entry.screened(values)["content"]))
+            return super().change(**values)
 
 
 class Entry(OwnedRecord):
@@ -50,6 +69,9 @@ class Entry(OwnedRecord):
     payload = models.TextField(null=True, editable=False, help_text="Its provider's JSON, if that has more.")  # noqa: DJ001
     payload_class = models.CharField(null=True, editable=False)  # noqa: DJ001
     external_id = IdField(null=True, blank=True, help_text="A second message with this id is not stored.")
+    pending = models.BooleanField(default=False, db_default=False, editable=False, help_text="Then it is not recalled.")
+
+    objects: ClassVar[EntryQuerySet] = cast(Any, EntryQuerySet.as_manager())
 
     class Meta(OwnedRecord.Meta):
         verbose_name = "message"
@@ -75,6 +97,12 @@ class Entry(OwnedRecord):
                 body=DROP_OLD_TEXT,
             ),
             Trigger(
+                name="memory_entry_facts_expire",
+                event="AFTER UPDATE",
+                each="FOR EACH ROW WHEN (OLD.expires_at IS DISTINCT FROM NEW.expires_at)",
+                body=FACTS_FOLLOW,
+            ),
+            Trigger(
                 name="memory_entry_numbered",
                 event="BEFORE INSERT",
                 each="FOR EACH ROW WHEN (NEW.position < 0)",
@@ -84,6 +112,16 @@ class Entry(OwnedRecord):
 
     def __str__(self) -> str:
         return Truncator(f"{self.name or self.role}: {self.content[:200]}").chars(80)
+
+    def save(self, **kwargs: Any) -> None:
+        fields = kwargs.get("update_fields")
+        if self._state.adding or not (fields is None or "content" in fields):
+            return super().save(**kwargs)
+        stored = Entry.objects.using(kwargs.get("using") or self._state.db).filter(pk=self.pk)
+        with transaction.atomic(stored.db), changes.watched(stored.db):
+            self.screen(["content"])
+            about_to_edit.send(Entry, rows=stored.exclude(content=self.content))
+            return super().save(**kwargs)
 
     @classmethod
     def screened_field(cls, name: str, values: dict[str, Any]) -> dict[str, Any]:
@@ -110,7 +148,23 @@ class Entry(OwnedRecord):
         return {"content": text, "parts": parts if len(parts or ()) > 1 else None, "payload": payload}
 
     def texts(self) -> list[Text]:
-        return [Text(self.position, f"{self.name}: " if self.name else "", spoken(self.content, self.role))]
+        """What may be recalled of it. A tool's result stands apart, whatever the role of the message."""
+        words, results = payloads.words_and_results(self.item()) if self.payload or self.parts else ("", [])
+        if self.role in ("tool", "function") and not words and len(results) < 2:
+            results = []
+        said = (
+            [(self.role, words), *(("tool", result) for result in results)] if results else [(self.role, self.content)]
+        )
+        heading, most = f"{self.name}: " if self.name else "", settings().MAX_CONTENT_CHARS
+        return [
+            Text(self.position, heading if role == self.role else "", recallable(text[:most], role), role)
+            for role, text in said
+            if text and not self.pending
+        ]
+
+    def words(self) -> str:
+        """What may be recalled of what its speaker said."""
+        return "\n".join(text.body for text in self.texts() if text.role == self.role).strip()
 
 
 class Relation(TenantModel, Timestamped):

@@ -8,6 +8,26 @@ from memory.db.constraints import Trigger
 from memory.db.fields import ArrayField
 from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk, timestamps_trigger
 
+# An extracted fact goes with its last source. What it had superseded stands as if it had never been, unless it expired.
+LAST_SOURCE = """
+    DECLARE fact memory_memory;
+    BEGIN
+        -- Locked first, or two deletes could each leave the fact to the other's source.
+        SELECT * INTO fact FROM memory_memory WHERE memory_id = OLD.memory_id AND extracted FOR UPDATE;
+        IF NOT FOUND THEN
+            RETURN NULL;
+        ELSIF EXISTS (SELECT FROM memory_source WHERE memory_id = fact.memory_id) THEN
+            UPDATE memory_memory SET expires_at = least(expires_at, memory_sources_expire(memory_id))
+            WHERE memory_id = fact.memory_id;
+            RETURN NULL;
+        END IF;
+        UPDATE memory_memory SET superseded_at = fact.superseded_at, superseded_by_id = fact.superseded_by_id
+        WHERE superseded_by_id = fact.memory_id AND (fact.expires_at > statement_timestamp()) IS NOT FALSE;
+        DELETE FROM memory_memory WHERE memory_id = fact.memory_id;
+        RETURN NULL;
+    END;
+"""
+
 
 class Job(TenantModel, Timestamped):
     """It holds ids and never text, so a message that is deleted is gone from it too."""
@@ -57,13 +77,7 @@ class Source(TenantModel):
             Trigger(
                 name="memory_source_last",
                 event="AFTER DELETE",
-                body="""
-                    -- Locked first, or two deletes could each leave the fact to the other's source.
-                    PERFORM FROM memory_memory WHERE memory_id = OLD.memory_id FOR UPDATE;
-                    DELETE FROM memory_memory WHERE memory_id = OLD.memory_id AND extracted
-                        AND NOT EXISTS (SELECT FROM memory_source WHERE memory_id = OLD.memory_id);
-                    RETURN NULL;
-                """,
+                body=LAST_SOURCE,
             ),
         ]
 

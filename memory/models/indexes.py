@@ -17,10 +17,7 @@ from memory.text.chunking import ChunkSize
 from memory.validation import language
 
 DIFFERENCES = {
-    "analyser": (
-        "the index is from an earlier release; a new one cuts docs along their headings and tables, finds names from "
-        "code by their parts, matches more spellings of other scripts, and leaves out recalled text and reasoning"
-    ),
+    "analyser": "the index is from an earlier release, and `migrate` or upkeep has yet to bring it forward",
     "stemmer": "the index has the word stems of {now}, and {value} may stem some words differently",
 }
 
@@ -38,6 +35,7 @@ class SearchIndex(TenantModel, Timestamped):
     state = models.CharField(choices=State)
     provider = models.CharField()
     model = models.CharField(blank=True)
+    revision = models.CharField(blank=True, default="", db_default="", help_text="Of the model, where we pin it.")
     dimensions = models.PositiveIntegerField(null=True, help_text="The size asked for, if any.")
     width = models.PositiveIntegerField(null=True, help_text="The vectors' size, once the first has shown it.")
     query_prefix = models.CharField(blank=True)
@@ -46,6 +44,7 @@ class SearchIndex(TenantModel, Timestamped):
     language = models.CharField()
     analyser = models.PositiveIntegerField()
     stemmer = models.CharField(blank=True, default="", db_default="", help_text="Stems change between its releases.")
+    upgraded = models.JSONField(default=dict, db_default={}, editable=False, help_text="How far an upgrade has come.")
     has_hnsw = models.BooleanField("HNSW", default=False)
 
     class Meta:
@@ -92,7 +91,7 @@ class SearchIndex(TenantModel, Timestamped):
 
     @property
     def space(self) -> Space:
-        return Space(self.provider, self.model, self.dimensions, self.query_prefix, self.passage_prefix)
+        return Space(self.provider, self.model, self.dimensions, self.query_prefix, self.passage_prefix, self.revision)
 
     @property
     def has_vectors(self) -> bool:

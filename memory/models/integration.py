@@ -1,7 +1,6 @@
 """What ties our rows to a host's accounts, models and signals."""
 
 import hashlib
-from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import models
@@ -35,12 +34,13 @@ class AccountLink(TenantModel):
 
 
 class Tombstone(TenantModel):
-    """Keeps a host's row, or all rows of an owner, from being mirrored again until they are saved.
+    """Keeps a host's row from being mirrored again until its text changes.
 
-    Its key is a hash of what was forgotten. It belongs to the default developer, so that it outlives any other.
+    Its key is a hash of the row's name. It belongs to the default developer, so that it outlives any other.
     """
 
     id = primary_key("tombstone_id")
+    text = models.UUIDField(null=True, help_text="A hash of the text that was forgotten.")
 
     def __str__(self) -> str:
         return str(self.pk)
@@ -48,10 +48,6 @@ class Tombstone(TenantModel):
     @staticmethod
     def key(*names: str) -> UUID:
         return UUID(bytes=hashlib.blake2b(repr(tuple(map(str, names))).encode(), digest_size=16).digest())
-
-    @staticmethod
-    def add(keys: Iterable[UUID]) -> None:
-        Tombstone.objects.bulk_create((Tombstone(pk=key) for key in keys), 1000, ignore_conflicts=True)
 
 
 class PendingSignal(TenantModel):

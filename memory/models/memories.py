@@ -10,7 +10,7 @@ from memory.db.fields import ContentField, IdField, LabelField, MetadataField
 from memory.models.base import TenantModel, default_ids_trigger, primary_key, public_id, tenant_constraints, tenant_fk
 from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
 from memory.models.validity import in_force
-from memory.text.markers import spoken
+from memory.text.markers import recallable, spoken
 from memory.types import MemoryType
 
 MEMORY_TYPES = {name: name for name in get_args(MemoryType)}
@@ -21,13 +21,14 @@ TEXT = ("content", "language")
 REPEATS = """
     NEW.fingerprint = CASE
         WHEN NEW.public_id <> NEW.memory_id::text OR (TG_OP = 'INSERT' AND NEW.superseded_at IS NOT NULL) THEN NULL
+        WHEN NEW.expires_at <= statement_timestamp() THEN NULL
         WHEN NEW.superseded_at <= statement_timestamp() AND NEW.occurred_at = NEW.created_at THEN NULL
         ELSE memory_fingerprint(NEW.user_id, NEW.agent_id, NEW.session_id, NEW.key, NEW.content, NEW.memory_type,
                                 NEW.category, NEW.metadata, nullif(NEW.occurred_at, NEW.created_at)) END;
     IF TG_OP = 'INSERT' THEN
-        DELETE FROM memory_memory WHERE fingerprint = NEW.fingerprint AND expires_at <= statement_timestamp();
-        UPDATE memory_memory SET fingerprint = NULL  -- its end was dated ahead, and has come
-        WHERE fingerprint = NEW.fingerprint AND superseded_at <= statement_timestamp() AND occurred_at = created_at;
+        UPDATE memory_memory SET fingerprint = NULL  -- it has expired, or its end was dated ahead and has come
+        WHERE fingerprint = NEW.fingerprint AND (
+            expires_at <= statement_timestamp() OR superseded_at <= statement_timestamp() AND occurred_at = created_at);
     ELSIF NEW.fingerprint IS DISTINCT FROM OLD.fingerprint
           AND EXISTS (SELECT FROM memory_memory WHERE fingerprint = NEW.fingerprint) THEN
         NEW.fingerprint = NULL;  -- an edit is never refused for repeating another memory
@@ -67,6 +68,15 @@ CORRECTED = """
         IF NEW.ttl IS NULL THEN
             NEW.expires_at = OLD.expires_at;
         END IF;
+    END IF;
+    RETURN NEW;
+"""
+
+
+# Nor does one that is given a longer life than its sources have.
+EXTENDED = """
+    IF coalesce(NEW.expires_at, 'infinity') > coalesce(memory_sources_expire(NEW.memory_id), 'infinity') THEN
+        NEW.extracted = false;
     END IF;
     RETURN NEW;
 """
@@ -125,13 +135,20 @@ class Memory(OwnedRecord):
             Trigger(name="memory_memory_repeats", event="BEFORE INSERT OR UPDATE", body=REPEATS),
             Trigger(name="memory_memory_history", event="BEFORE INSERT OR UPDATE", body=HISTORY),
             Trigger(name="memory_memory_corrected", event="BEFORE UPDATE OF content, extracted", body=CORRECTED),
+            Trigger(
+                name="memory_memory_extended",
+                event="BEFORE UPDATE",
+                each="FOR EACH ROW WHEN (OLD.extracted AND OLD.expires_at IS DISTINCT FROM NEW.expires_at)",
+                body=EXTENDED,
+            ),
         ]
 
     def __str__(self) -> str:
         return Truncator(self.content[:200]).chars(80)
 
     def texts(self) -> list[Text]:
-        return [Text(0, "", spoken(self.content))]
+        """What was saved on purpose is not masked."""
+        return [Text(0, "", (recallable if self.extracted is True else spoken)(self.content))]
 
 
 class MemoryVersion(TenantModel):

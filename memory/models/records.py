@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import reduce
+from operator import or_
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, Unpack, cast
 
 from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 from django.dispatch import Signal
+from django.utils.module_loading import import_string
 
 from memory.arguments import RankingOptions
 from memory.conf import settings
@@ -18,6 +21,7 @@ from memory.db.fields import GinIndex, LanguageField, MetadataField, SetByTrigge
 from memory.db.filters import MatchesFilter
 from memory.inputs.base import parse
 from memory.inputs.reading import Ranking, RecordFilters
+from memory.integration.registry import registrations
 from memory.models.base import QuerySet, TenantModel, Timestamped, tenant_constraints, tenant_fk, timestamps_trigger
 from memory.models.validity import UNEXPIRED
 from memory.models.visibility import Visibility
@@ -37,6 +41,7 @@ class Text(NamedTuple):
     position: int
     heading: str
     body: str
+    role: str = ""  # of who said it, in a message
 
 
 class SearchableQuerySet(QuerySet[S]):
@@ -45,6 +50,13 @@ class SearchableQuerySet(QuerySet[S]):
 
     def expired(self) -> Self:
         return self.filter(expires_at__lte=Now())
+
+    def servable(self) -> Self:
+        """Without those that have expired, and without mirrors of a model that this process cannot check."""
+        if self.model.kind != "doc":
+            return self.unexpired()
+        registered = (Q(source__startswith=each.source("")) for each in list(registrations.values()))
+        return self.unexpired().filter(reduce(or_, registered, Q(source=None)))
 
     def in_shared_index(self) -> Self:
         """Those that the developer's live index covers."""
@@ -58,10 +70,10 @@ class SearchableQuerySet(QuerySet[S]):
         if isinstance(values.get("occurred_at"), date):
             values.setdefault("has_time", has_time(values["occurred_at"]))
         if self.model.indexed_fields.isdisjoint(values):
-            return super().update(**values)
+            return self.change(**values)
         with transaction.atomic(self.db):
             ids = list(self.values_list("pk", flat=True))
-            count = super().update(**values)
+            count = self.change(**values)
             records_changed.send(self.model, ids=ids, using=self.db)
         return count
 
@@ -138,16 +150,15 @@ class RecordQuerySet(SearchableQuerySet[R]):
         """What may be served, within the filter and the bounds on event time."""
         bounds = {"occurred_at__gte": by.after, "occurred_at__lt": by.before}
         within = self.filter(**{lookup: moment for lookup, moment in bounds.items() if moment})
-        return within.unexpired().current(by.as_of).matching(by.filter)
+        return within.servable().current(by.as_of).matching(by.filter)
 
     def containing(self, metadata: dict[str, Any]) -> Self:
         return self.filter(metadata__contains=metadata)
 
     def hybrid_search(self, query: str, **options: Unpack[RankingOptions]) -> Hits[R]:
         """The best of these rows, each with `score`, `similarity`, `relevance`, `passage` and `explain`."""
-        from memory.search import querysets  # search is built on the models
-
-        return querysets.hybrid_search(self, parse(Ranking, {"query": query, **options}))
+        search = import_string("memory.services.integration.querysets.search_records")  # it is built on the models
+        return search(self, parse(Ranking, {"query": query, **options}))
 
     ahybrid_search = async_twin(hybrid_search)
 
@@ -192,6 +203,8 @@ def passage_constraints(table: str, *, text: Iterable[str], copied: Iterable[str
         old, new = (", ".join(f"{row}.{column}" for column in columns) for row in ("OLD", "NEW"))
         return f"ROW({old}) IS DISTINCT FROM ROW({new})"
 
+    columns = ", ".join(copied)
+    moved = f"SELECT {table}_id, {columns} FROM new_rows EXCEPT SELECT {table}_id, {columns} FROM old_rows"
     return [
         models.CheckConstraint(
             name=f"memory_{table}_ttl",
@@ -216,11 +229,22 @@ def passage_constraints(table: str, *, text: Iterable[str], copied: Iterable[str
                     DELETE FROM memory_passage WHERE {table}_id = OLD.{table}_id;
                     NEW.indexed = false;
                     NEW.index_error = '';
-                ELSIF {changed(copied)} THEN
-                    UPDATE memory_passage SET {", ".join(f"{column} = NEW.{column}" for column in copied)}
-                    WHERE {table}_id = OLD.{table}_id;
                 END IF;
                 RETURN NEW;
+            """,
+        ),
+        # Once for a statement: row by row, each update of the tally would leave a dead row for the next to pass over.
+        Trigger(
+            name=f"memory_{table}_copies",
+            event="AFTER UPDATE",
+            each="REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT",
+            body=f"""
+                IF EXISTS ({moved}) THEN
+                    EXECUTE 'UPDATE memory_passage p SET ({columns}) = ROW({", ".join(f"r.{name}" for name in copied)})
+                             FROM ({moved}) moved, memory_{table} r
+                             WHERE r.{table}_id = moved.{table}_id AND p.{table}_id = moved.{table}_id';
+                END IF;
+                RETURN NULL;
             """,
         ),
         timestamps_trigger(table, ignoring=("indexed", "index_error", "expires_at", "fingerprint")),

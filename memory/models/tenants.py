@@ -1,10 +1,14 @@
 import hashlib
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
+from django.utils import timezone
 
-from memory.db.fields import IdField, LabelField
+from memory.conf import settings
+from memory.db.constraints import Trigger
+from memory.db.fields import ArrayField, IdField, LabelField
 from memory.models.base import (
     DEFAULT_DEVELOPER,
     HookedModel,
@@ -40,6 +44,13 @@ class ApiKey(TenantModel, Timestamped):
     prefix = models.CharField(editable=False, help_text="The key's first characters.")
     digest = models.CharField(unique=True, editable=False)
     user = tenant_fk("memory.User", null=True, help_text="Binds the key to this user's own records.")
+    agents = ArrayField(
+        models.CharField(),
+        default=list,
+        db_default=[],
+        blank=True,
+        help_text="For a key that is bound to a user: the agents whose knowledge it may read, with commas between.",
+    )
     read_only = models.BooleanField(default=False)
     manage_keys = models.BooleanField(
         "manages keys", default=False, db_default=False, help_text="It can make, list and revoke keys."
@@ -66,6 +77,24 @@ class ApiKey(TenantModel, Timestamped):
     def user_name(self) -> str | None:
         return self.user and self.user.external_id
 
+    def within_its_makers(self) -> Self:
+        """A copy with no more rights than each key that it comes from has now."""
+        key, maker = copy(self), self.made_by
+        while maker:
+            key.read_only |= maker.read_only
+            key.manage_keys &= maker.manage_keys
+            key.agents = [agent for agent in key.agents if not maker.user_id or agent in maker.agents]
+            rates = (each.rate_limit or settings().RATE_LIMIT for each in (key, maker))
+            key.rate_limit = min(filter(None, rates), default=None)
+            for name in ("expires_at", "revoked_at"):
+                setattr(key, name, min(filter(None, [getattr(key, name), getattr(maker, name)]), default=None))
+            maker = maker.made_by
+        return key
+
+    @property
+    def is_live(self) -> bool:
+        return not self.revoked_at and (self.expires_at is None or self.expires_at > timezone.now())
+
     @staticmethod
     def digest_of(secret: str) -> str:
         # A key is 256 random bits, so a slow password hash would add nothing.
@@ -76,15 +105,33 @@ class StaffLimit(TenantModel):
     """Limits a member of staff to the developers listed for them."""
 
     id = primary_key("staff_limit_id")
-    # Empty once the developer is forgotten. If the limit went too, they would see every other one.
+    # A row with no developer grants none. It keeps someone whose last developer has gone from seeing every other.
     developer: Any = models.ForeignKey(
-        "memory.Developer", models.SET_NULL, null=True, default=DEFAULT_DEVELOPER, db_index=False, related_name="+"
+        "memory.Developer",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        default=DEFAULT_DEVELOPER,
+        db_index=False,
+        related_name="+",
     )
     # No foreign key: the logins may be in another database, and a script's has none.
     staff_id = models.CharField(db_index=True)
+    all_developers = models.BooleanField(default=False, db_default=False, help_text="Grants every developer.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="memory_stafflimit_once", fields=["developer", "staff_id"])]
+        constraints = [
+            models.UniqueConstraint(name="memory_stafflimit_once", fields=["developer", "staff_id"]),
+            Trigger(
+                name="memory_stafflimit_last",
+                event="AFTER DELETE OR UPDATE OF staff_id",
+                body="""
+                    INSERT INTO memory_stafflimit (staff_limit_id, staff_id) SELECT memory_uuid7(), OLD.staff_id
+                    WHERE NOT EXISTS (SELECT FROM memory_stafflimit WHERE staff_id = OLD.staff_id FOR KEY SHARE);
+                    RETURN NULL;
+                """,
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"staff member {self.staff_id}"

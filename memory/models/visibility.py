@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from memory import namespaces
@@ -24,6 +24,7 @@ class Visibility:
     session: str | None = None
     all_users: bool = False
     with_knowledge: bool = True  # whether a user also sees the agent's own records
+    visitor_session: str | None = None  # for an agent alone, a session with no user that it sees besides
 
     def __post_init__(self) -> None:
         if not (self.user or self.agent or self.session or self.all_users):
@@ -32,19 +33,24 @@ class Visibility:
             raise InvalidInput("cannot be combined with user", field="all_users")
 
     def visible(self, is_message: Q | bool) -> Q:
-        """`is_message` picks the rows that a session's other participants see too."""
+        """`is_message` picks the rows of a user that a session's other participants see too."""
         seen = self._of_user(is_message) if self.user else Q()
         if self.agent:
-            with_agent = self._with("agent", self.agents())
+            with_agent, of_nobody = self._with("agent", self.agents()), Q(user__isnull=True)
+            with_it_or_none = with_agent | Q(agent__isnull=True)
+            # What is in a session belongs to the people in it, so it is never the agent's knowledge.
+            knowledge = with_agent & of_nobody & Q(session__isnull=True)
+            besides = knowledge if self.with_knowledge and is_message is not True else Q()
             if self.user:
-                seen &= with_agent | Q(agent__isnull=True)
-                # A message with no user is a visitor's, or an answer to one. It is not the agent's knowledge.
-                if is_message is not True and self.with_knowledge:
-                    seen |= self._agents_own(with_agent) & (Q() if is_message is False else ~is_message)
+                seen = seen & with_it_or_none | besides
             elif self.all_users:
                 seen = with_agent
+            elif self.session:
+                seen = with_agent & of_nobody
+            elif self.visitor_session:
+                seen = Q(session_id=self._userless(self.visitor_session)) & of_nobody & with_it_or_none | besides
             else:
-                seen = with_agent & Q(user__isnull=True) if self.session else self._agents_own(with_agent)
+                seen = knowledge
         if self.session:
             seen &= Q(session_id=self.session_id())
         return Q(developer_id=self.developer_id) & seen
@@ -67,24 +73,23 @@ class Visibility:
         return Agent.objects.for_developer(self.developer_id).filter(external_id=self.agent)
 
     def session_id(self) -> Any:
-        named = Session.objects.for_developer(self.developer_id).filter(external_id=self.session)
         if not self.user:
-            return Subquery(named.filter(user__isnull=True).values("id")[:1])
-        own = named.filter(self._with("user", self.users()))
+            return self._userless(self.session)
+        own = Session.objects.for_developer(self.developer_id).filter(
+            self._with("user", self.users()), external_id=self.session
+        )
         joined = self._participations().filter(session__external_id=self.session).order_by("id")
         return Coalesce(Subquery(own.values("id")[:1]), Subquery(joined.values("session_id")[:1]))
 
-    def _of_user(self, is_message: Q | bool) -> Q:
-        own = self._with("user", self.users())
-        if is_message is False:
-            return own
-        joined = Q(IsAnyOf(F("session_id"), Subquery(self._participations().values("session_id"))))
-        return own | (joined if is_message is True else joined & is_message)
+    def _userless(self, session: str | None) -> Subquery:
+        named = Session.objects.for_developer(self.developer_id).filter(external_id=session, user__isnull=True)
+        return Subquery(named.values("id")[:1])
 
-    def _agents_own(self, with_agent: Q) -> Q:
-        # What an agent said in people's session belongs to those people.
-        peoples = Session.objects.filter(Q(shared=True) | Q(user__isnull=False), id=OuterRef("session_id"))
-        return with_agent & Q(user__isnull=True) & ~Q(Exists(peoples))
+    def _of_user(self, is_message: Q | bool) -> Q:
+        joined = Q(IsAnyOf(F("session_id"), Subquery(self._participations().values("session_id"))))
+        if is_message is not True:
+            joined &= Q(user__isnull=True) | (is_message or Q())
+        return self._with("user", self.users()) | joined
 
     def _participations(self) -> QuerySet[Participant]:
         return Participant.objects.filter(self._with("user", self.users()))

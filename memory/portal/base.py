@@ -42,7 +42,7 @@ class PortalMixin(LoginRequiredMixin):
         try:
             with connections.unit_of_work(via="portal"):
                 self.developer_id, caller = logins.identify(request)
-                self.principal = replace(caller, user=caller.user or request.user, agents=())
+                self.principal = replace(caller, user=caller.user or request.user, agents=(), credential="login")
                 with acting_as(self.principal):
                     response = super().dispatch(request, *args, **kwargs)
         except NotFound as error:

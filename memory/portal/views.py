@@ -128,7 +128,7 @@ class RecordMixin(ChangeMixin):
         if self.kwargs["kind"] not in self.models:
             raise Http404
         rows = self.own(self.models[self.kwargs["kind"]])
-        shown = {Doc: Q(source=None), Entry: Q(role__in=ROLES)}.get(rows.model, Q())
+        shown = {Doc: Q(source=None), Entry: Q(role__in=ROLES), Block: Q(read_only=False)}.get(rows.model, Q())
         return get_object_or_404(rows, shown, pk=self.kwargs["pk"])
 
     @property
@@ -147,8 +147,7 @@ class Correct(RecordMixin, FormView):
     form_class = CorrectionForm
 
     def get_initial(self) -> dict[str, Any]:
-        # Or they could put words in the assistant's mouth, or in a note that the operator has fixed.
-        if getattr(self.row, "role", "user") != "user" or getattr(self.row, "read_only", False):
+        if getattr(self.row, "role", "user") != "user":
             raise Http404
         return {"content": self.row.content}
 

@@ -3,25 +3,12 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
-
-from memory.db import connections
 from memory.errors import InvalidInput
 from memory.inputs.reading import Ranking
 from memory.search import pipeline
 from memory.search.results import SearchResult
 from memory.search.scope import SearchScope
 from memory.types import Hits
-
-
-def hybrid_search(records: Any, request: Ranking) -> Hits[Any]:
-    require_instances(records)
-    with connections.unit_of_work(records.db):
-        allowed = records.narrowed(request)
-        developer_id = _only_developer(allowed)
-        results = search_within(developer_id, allowed, request) if developer_id else Hits()
-        by_pk = {record.pk: record for record in records.filter(pk__in=[result.pk for result in results])}
-    return Hits((annotated(by_pk[result.pk], result) for result in results if result.pk in by_pk), results.degraded)
 
 
 def require_instances(rows: Any) -> None:
@@ -42,11 +29,3 @@ def annotated(row: Any, result: SearchResult) -> Any:
 def search_within(developer_id: UUID, records: Any, request: Ranking) -> Hits[SearchResult]:
     kind = records.model.kind
     return pipeline.search(SearchScope(developer_id, frozenset([kind]), None, {kind: records.order_by()}), request)
-
-
-def _only_developer(records: Any) -> UUID | None:
-    developers = records.order_by().values_list("developer_id", flat=True)
-    first = next(iter(developers[:1]), None)
-    if first and developers.filter(Q(developer_id__lt=first) | Q(developer_id__gt=first)).exists():
-        raise InvalidInput("these rows belong to several developers; filter by one", field="developer")
-    return first

@@ -16,7 +16,7 @@ from memory.search.store.candidates import Candidates
 # OFFSET 0 keeps the planner to two lookups by key, however few rows it thinks the tables have.
 RECORDS = """
     SELECT p.passage_id, p.{model}_id, p.text, {fields}
-    FROM (SELECT passage_id, {model}_id, position, heading, text FROM memory_passage
+    FROM (SELECT passage_id, {model}_id, position, heading, text, traits FROM memory_passage
           WHERE passage_id = ANY(%s) OFFSET 0) p,
     LATERAL (SELECT * FROM memory_{model} WHERE {model}_id = p.{model}_id OFFSET 0) r
 """

@@ -13,7 +13,7 @@ from memory.models import Passage, SearchIndex, Tally
 from memory.models.visibility import NamespacePrefix, Visibility
 
 Table = Literal["passages", "tallies"]
-OWNERS = ("user", "agent", "session")
+OWNERS = ("user", "agent", "session", "visitor_session")
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ class SearchScope:
     # Messages that the caller has at hand: those of one session, and those whose texts have these digests.
     excluded_session: UUID | None = field(default=None, compare=False)
     excluded_texts: frozenset[int] = field(default=frozenset(), compare=False)
+    excluded_speakers: frozenset[int] = field(default=frozenset(), compare=False)  # as traits; 0 is the user
 
     def by_owner(self) -> list["SearchScope"]:
         """The same passages without the filters, with an agent's knowledge apart, so that its users share it."""
         seen = self.visibility
-        if not (isinstance(seen, Visibility) and seen.user and seen.agent and not seen.session):
+        if not (isinstance(seen, Visibility) and (seen.user or seen.visitor_session) and seen.agent) or seen.session:
             return [SearchScope(self.developer_id, self.kinds, seen)]
         own = SearchScope(self.developer_id, self.kinds, replace(seen, with_knowledge=False))
         known = SearchScope(

@@ -57,6 +57,7 @@ def for_prompt(developer_id: UUID, user: str | None, agent: str | None) -> list[
 @write
 def save(developer_id: UUID, at: BlockKey, change: BlockSave) -> BlockRecord:
     block = _locked(developer_id, at, change)
+    confinement.require_editable(block)
     for name, value in change.given("version").items():
         if value is not None:
             setattr(block, name, value)
@@ -85,7 +86,9 @@ def edit(developer_id: UUID, at: BlockKey, change: BlockEdit) -> BlockRecord:
 @write
 def delete(developer_id: UUID, at: BlockKey) -> None:
     _require_own(at)
-    deletion.delete_with_traces(_rows(developer_id, at))
+    for block in _rows(developer_id, at).select_for_update(of=["self"]):
+        confinement.require_editable(block)
+        deletion.delete(Block.objects.filter(pk=block.pk))
 
 
 def history(developer_id: UUID, at: BlockHistory) -> Page[BlockRevision]:

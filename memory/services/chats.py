@@ -9,9 +9,11 @@ from django.db.models import Q
 from memory.errors import InvalidInput
 from memory.inputs import payloads
 from memory.inputs.messages import ChatListing, ChatName, ChatWindow, NewChatItems
+from memory.integration import principal
 from memory.models import Entry, Session
 from memory.models.visibility import Visibility
-from memory.services import messages, records
+from memory.services import confinement, messages, records
+from memory.services.background import jobs
 from memory.services.common import paging, values
 from memory.services.common.transactions import write
 from memory.text import tokens
@@ -24,7 +26,16 @@ TOKENS_A_MESSAGE = 4  # of its framing
 def add(developer_id: UUID, request: NewChatItems) -> list[MessageRecord]:
     if request.classes and len(request.classes) != len(request.items):
         raise InvalidInput("must be as long as items", field="classes")
-    return messages.add_messages(developer_id, request.as_messages())
+    if request.confirms:
+        _confirm(developer_id, request)
+    return messages.add_messages(developer_id, request.as_messages(), pending=request.pending)
+
+
+@write
+def _confirm(developer_id: UUID, request: NewChatItems) -> None:
+    confirmed = list(_own(developer_id, request).filter(pk__in=request.confirms, pending=True).order_by("position"))
+    Entry.objects.filter(pk__in=[entry.pk for entry in confirmed]).update(pending=False)
+    jobs.enqueue(confirmed)
 
 
 def latest(developer_id: UUID, window: ChatWindow) -> list[ChatItem]:
@@ -77,7 +88,12 @@ def _visibility(developer_id: UUID, name: ChatName) -> Visibility:
 
 
 def _own(developer_id: UUID, name: ChatName) -> Any:
-    return Entry.objects.filter(_visibility(developer_id, name).owned_by_all())
+    return Entry.objects.filter(_visibility(developer_id, name).owned_by_all(), _shown())
+
+
+def _shown() -> Q:
+    """A chat is a prompt, so the host's own code gets the instructions in it, even through `for_user`."""
+    return confinement.readable("message") if principal.current().credential else Q()
 
 
 def _locked_session(developer_id: UUID, name: ChatName) -> Session | None:
@@ -88,11 +104,12 @@ def _locked_session(developer_id: UUID, name: ChatName) -> Session | None:
 
 
 def _item(entry: Entry) -> ChatItem:
-    return ChatItem(entry.item(), entry.payload_class if entry.payload else None)
+    item = payloads.without_instructions(entry.item()) if principal.current().credential else entry.item()
+    return ChatItem(item, entry.payload_class if entry.payload else None)
 
 
 def _newest_first(developer_id: UUID, window: ChatWindow) -> Iterator[ChatItem]:
-    rows = Entry.objects.visible(_visibility(developer_id, window)).unexpired().order_by("-position")
+    rows = Entry.objects.visible(_visibility(developer_id, window)).unexpired().filter(_shown()).order_by("-position")
     size = BATCH if window.limit is None else min(window.limit + 1, BATCH)
     batch = list(rows[:size])
     while batch:

@@ -3,29 +3,58 @@
 Inputs are checked here. Lookups by id are confined in `records.by_id`, and agents' knowledge in `visibility_of`.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, get_args
+
+from django.db.models import Q
 
 from memory import namespaces
 from memory.errors import Forbidden
-from memory.inputs import base
+from memory.inputs import base, payloads
 from memory.inputs.base import In, Input
 from memory.inputs.blocks import BlockOwner
 from memory.inputs.items import ItemKey, ItemSearch, NamespaceListing
+from memory.inputs.payloads import INSTRUCTING
 from memory.inputs.records import NewMemories, NewMemory
 from memory.integration import principal
+from memory.models import Block, Entry
+from memory.types import UNSET, Role
 
 BOUND = "this caller is bound to one user"
+# By what a user calls with. A key may be that of a client which runs the assistant for them.
+ROLES_REFUSED: dict[str | None, set[str]] = {"key": set(INSTRUCTING), "login": set(get_args(Role)) - {"user"}}
 
 
 def require_unbound() -> None:
-    if principal.current().user is not None:
+    if principal.current().user_id:
         raise Forbidden(f"{BOUND}, and cannot do this")
 
 
 def require_writable() -> None:
     if principal.current().read_only:
         raise Forbidden("this caller is read-only")
+
+
+def readable(kind: str) -> Q:
+    """A user does not read the operator's instructions."""
+    return ~Q(role__in=INSTRUCTING) if kind == "message" and principal.current().user_id else Q()
+
+
+def require_own_words(message: Entry) -> None:
+    if principal.current().user_id and payloads.roles(message.item()) != {"user"}:
+        raise Forbidden(f"{BOUND}, and can change only what that user said")
+
+
+def require_own_roles(messages: Iterable[Entry]) -> None:
+    """Or a user could delete what the assistant said, and store another answer in its place."""
+    if refused := ROLES_REFUSED.get(principal.current().credential):
+        for role in (role for message in messages for role in payloads.roles(message.item()) & refused):
+            raise Forbidden(f"{BOUND}, and cannot write as {role!r}; store that message from your server", field="role")
+
+
+def require_editable(block: Block) -> None:
+    if block.read_only and principal.current().user_id:
+        raise Forbidden(f"{BOUND}, and the block {block.key!r} is read-only")
 
 
 def parse(model: type[In], data: Any) -> In:
@@ -45,7 +74,7 @@ def _as_the_user(user: str, model: type[Input], data: Any) -> Any:
         return data
     if model is NewMemories and isinstance(data.get("items"), list | tuple | Iterator):
         return {**data, "items": (_as_the_user(user, NewMemory, item) for item in data["items"])}
-    if "user" in model.model_fields and data.get("user") in (None, user):
+    if "user" in model.model_fields and data.get("user", UNSET) in (UNSET, user):
         return {**data, "user": user}
     return {**data, "owner": user} if issubclass(model, BlockOwner) and data.get("owner") == user else data
 

@@ -8,7 +8,7 @@ from django.db.models import Prefetch, Q, QuerySet
 
 from memory.errors import Conflict, InvalidInput
 from memory.infos import AgentInfo, SessionInfo, UserInfo
-from memory.inputs.base import Input
+from memory.inputs.base import Input, named_owners
 from memory.inputs.directory import AgentFields, SessionDirectory, SessionFields, UserFields
 from memory.integration.accounts import AccountId
 from memory.models import Agent, Participant, Session, User
@@ -52,6 +52,10 @@ class AgentResource(UserResource):
     model, fields, info = Agent, AgentFields, AgentInfo
     kept = (*UserResource.kept, "canonical_name", "instructions")
 
+    def erase(self, row: Agent) -> None:
+        forget.require_no_peoples(forget.plan_for(row))
+        super().erase(row)
+
     def _names(self, row: Agent) -> dict[str, str]:
         return {"canonical_name": row.canonical_name or default_canonical_name(row)}
 
@@ -83,7 +87,7 @@ class SessionResource(OwnerResource):
         """Of the session that has this id, or else this name."""
         if lookup.by_id(self.rows(), id).exists():
             return id
-        named = self.narrowed(SessionDirectory(external_id=id, user=user)).order_by("user_id")
+        named = self.narrowed(SessionDirectory(external_id=id, **named_owners(user=user))).order_by("user_id")
         found = list(named.values_list("public_id", flat=True)[: 1 if user else 2])
         if len(found) > 1:
             raise Conflict(f"several users have a session {id!r}; say whose with `user`, or use its id")

@@ -8,7 +8,7 @@ from memory.db import sql
 from memory.errors import Conflict
 from memory.inputs.records import NewDoc
 from memory.models import Doc
-from memory.services import owners
+from memory.services import expiry, owners
 from memory.services.common import values
 from memory.services.common.transactions import write
 from memory.services.expiry import expiry_fields
@@ -31,7 +31,7 @@ def add(developer_id: UUID, new: NewDoc, *, refuse_repeat: bool = False) -> Doc:
             raise Conflict("this owner already has a doc with that title and content")
     if new.key:
         sql.lock([sql.lock_key("doc key", *ids, new.key)])
-        owned.filter(key=new.key).expired().delete()
+        expiry.make_way(owned.filter(key=new.key), key=None)
     if new.key and (pk := owned.filter(key=new.key).values_list("pk", flat=True).first()):
         times = {"occurred_at": Now(), **new.event_time(), **expiry_fields(new.lifetime("doc"))}
         if Doc.objects.filter(pk=pk).change(**fields, **times):

@@ -68,6 +68,15 @@ def sweep(models: Iterable[Any], deadline: Deadline = NEVER) -> dict[str, int]:
     return deleted
 
 
+def make_way(rows: QuerySet[Any], **released: Any) -> None:
+    """Deletes those that have expired, since a write needs their key. One that must stay gives the key up."""
+    kept: list[UUID] = []
+    if ids := list(rows.filter(expires_at__lte=Now()).values_list("pk", flat=True)):
+        _delete_expired(rows.model, ids, kept)
+    if kept and released:
+        rows.filter(pk__in=kept, expires_at__lte=Now()).change(**released)  # type: ignore[attr-defined]
+
+
 def _delete_expired(model: Any, ids: list[UUID], kept: list[UUID]) -> int:
     """Adds to `kept` those that are locked, or that a host's foreign key protects. They stay hidden."""
     try:
@@ -75,7 +84,7 @@ def _delete_expired(model: Any, ids: list[UUID], kept: list[UUID]) -> int:
             # The lock re-reads the row, so one renewed a moment ago is spared.
             due = model.objects.filter(pk__in=ids, expires_at__lte=Now()).select_for_update(skip_locked=True)
             locked = list(due.values_list("pk", flat=True))
-            [count] = deletion.delete_with_host_rows(model.objects.filter(pk__in=locked))
+            [count] = deletion.delete(model.objects.filter(pk__in=locked), on_request=False)
     except (Conflict, IntegrityError):
         if len(ids) > 1:
             return sum(_delete_expired(model, half, kept) for half in (ids[: len(ids) // 2], ids[len(ids) // 2 :]))

@@ -19,7 +19,6 @@ from memory.models import (
     ApiKey,
     Block,
     Developer,
-    Entry,
     File,
     Item,
     Job,
@@ -33,7 +32,6 @@ from memory.models import (
     StaffLimit,
     Tally,
     Task,
-    Tombstone,
     Usage,
     User,
 )
@@ -45,6 +43,7 @@ from memory.search.store import cache
 from memory.services import confinement
 from memory.services.common import deletion
 from memory.services.common.transactions import indexes_lock, write
+from memory.services.integration import tombstones
 from memory.text import analysis
 
 Plan = dict[str, QuerySet[Any]]  # what goes, by kind
@@ -56,11 +55,25 @@ def forget(developer_id: UUID, request: Forget) -> dict[str, int]:
     if not (request.user or request.agent or request.session):
         raise InvalidInput("name the user, the agent or the session to forget", field="user")
     to_delete = plan(Visibility(developer_id, request.user, request.agent, request.session), request.filter)
+    if not (request.user or request.session or request.all_users):
+        require_no_peoples(to_delete)
     if request.dry_run:
         return count(to_delete)
     counts = erase(to_delete)
     note_forgotten(developer_id, request.user, request.agent, request.session, is_whole=not request.filter)
     return counts
+
+
+def require_no_peoples(to_delete: Plan) -> None:
+    """An agent is not forgotten together with its users' records, unless the caller says so."""
+    _lock_owners(to_delete)
+    for rows in (to_delete[kind] for kind in (*OWNED_KINDS, "file") if kind in to_delete):
+        if rows.exclude(user=None, **{} if rows.model is File else {"session": None}).exists():
+            raise InvalidInput(
+                "people have records with this agent; name the user to forget, "
+                "or call `forget` with the agent and all_users=True to erase them all",
+                field="all_users",
+            )
 
 
 def forget_owner(owner: User | Agent | Session) -> None:
@@ -84,12 +97,12 @@ def note_forgotten(
     session: str | None = None,
     is_whole: bool = True,
 ) -> None:
-    """Tells the host, and keeps these owners' rows of registered models from being mirrored again."""
+    """Tells the host, and keeps out these owners' rows of registered models that have no mirror yet."""
     if not (registrations or signals.forgotten.receivers):
         return
     developer = Developer.objects.get(pk=developer_id).name
     if registrations and is_whole and not session:
-        Tombstone.add([Tombstone.key(developer, user or "", agent or "")])
+        tombstones.add_for_owners(developer, user, agent)
     sender = Session if session else User if user else Agent if agent else Developer
     names = {"user": user and str(user), "agent": agent, "session": session}
     changes.send_on_commit(signals.forgotten, sender, developer=developer, partial=not is_whole, **names)
@@ -155,10 +168,10 @@ def forget_developer(developer_id: UUID, dry_run: bool = False) -> dict[str, int
         transaction.on_commit(partial(hnsw.drop, index_id), connections.alias(), robust=True)
     developer = to_delete.pop("developer")
     counts = erase(to_delete)
-    deletion.delete(Tally.objects.for_developer(developer_id))
+    deletion.delete_in_sql(Tally.objects.for_developer(developer_id))
     note_forgotten(developer_id)
     StaffLimit.objects.filter(developer__in=developer).update(developer=None)
-    return counts | {"developer": deletion.delete_with_traces(developer)[0]}
+    return counts | {"developer": deletion.delete(developer)[0]}
 
 
 def plan_for_developer(developer_id: UUID) -> Plan:
@@ -176,18 +189,26 @@ def plan_for_developer(developer_id: UUID) -> Plan:
 
 
 def count(to_delete: Plan) -> dict[str, int]:
-    return {kind: rows.count() for kind, rows in to_delete.items()}
+    """With the facts that go with the messages. It raises where the deletion would."""
+    counts = deletion.preview(*to_delete.values(), only={rows.model for rows in to_delete.values()})
+    return {kind: counts.get(rows.model, 0) for kind, rows in to_delete.items()}
+
+
+def _lock_owners(to_delete: Plan) -> None:
+    """Writes in flight finish first, and so are counted and deleted too."""
+    for owners in (to_delete[kind] for kind in ("user", "agent", "session") if kind in to_delete):
+        list(owners.select_for_update(of=["self"]).values_list("pk"))
 
 
 def erase(to_delete: Plan) -> dict[str, int]:
-    # Writes in flight finish first, and so are counted and deleted too.
-    for owners in (to_delete[kind] for kind in ("user", "agent", "session") if kind in to_delete):
-        list(owners.select_for_update(of=["self"]).values_list("pk"))
+    _lock_owners(to_delete)
+    counts = count(to_delete)
     affected = {
         readers for rows in to_delete.values() if issubclass(rows.model, Searchable) for readers in _readers(rows)
     }
     transaction.on_commit(partial(_drop_caches, affected), connections.alias())
-    return dict(zip(to_delete, deletion.delete_with_traces(*to_delete.values()), strict=True))
+    deletion.delete(*to_delete.values())
+    return counts
 
 
 def _readers(rows: QuerySet[Any]) -> set[tuple[UUID, str | None]]:
@@ -195,10 +216,8 @@ def _readers(rows: QuerySet[Any]) -> set[tuple[UUID, str | None]]:
     if rows.model is Item:
         return {(id, ITEMS) for id in rows.values_list("developer_id", flat=True).distinct()}
     found = set(rows.values_list("developer_id", "user__external_id").distinct())
-    if rows.model is Entry:
-        joined = Participant.objects.filter(session__in=rows.values("session_id"), user__isnull=False)
-        found |= set(joined.values_list("developer_id", "user__external_id"))
-    return found
+    joined = Participant.objects.filter(session__in=rows.values("session_id"), user__isnull=False)
+    return found | set(joined.values_list("developer_id", "user__external_id"))
 
 
 def _drop_caches(affected: set[tuple[UUID, str | None]]) -> None:
@@ -208,7 +227,7 @@ def _drop_caches(affected: set[tuple[UUID, str | None]]) -> None:
         users, seen = {user for developer_id, user in affected if developer_id == scope.developer_id}, scope.visibility
         if not isinstance(seen, Visibility):
             return ITEMS in users
-        is_of_anyone = seen.all_users or (seen.session and not seen.user)
+        is_of_anyone = seen.all_users or ((seen.session or seen.visitor_session) and not seen.user)
         return (
             bool(users and is_of_anyone)
             or seen.user in users

@@ -105,8 +105,8 @@ def _row(change: ItemPut | ItemKey, how: Indexing) -> dict[str, Any]:
         fields = how.fields if change.index is None or how.fields is None else change.index
         row |= {**Item.screened({"value": change.value}), "fields": fields or [], "minutes": change.ttl}
         row["user"] = namespaces.user_in(change.namespace)
-        if row["user"] == principal.current().user:  # the principal's id links to an account
-            row["user"] = principal.current().user
+        if row["user"] == principal.current().user_id:  # the principal's id links to an account
+            row["user"] = principal.current().user_id
     return row
 
 

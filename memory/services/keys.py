@@ -13,9 +13,9 @@ from memory.db import connections, sql, test_cases
 from memory.errors import Forbidden, NotFound
 from memory.infos import KeyInfo, NewKey
 from memory.inputs.directory import KeyFields, KeyQuery
+from memory.integration.principal import ALL, Principal
 from memory.models import ApiKey, Developer, User
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.models.validity import UNEXPIRED_SQL
 from memory.services import owners
 from memory.services.common import lookup, values
 from memory.services.common.resources import Resource
@@ -23,10 +23,9 @@ from memory.services.common.resources import Resource
 DEFAULT_NAME = "default"
 SECRET_START = "mem_"
 PREFIX_CHARS = 10
-AUTHENTICATE = f"""
-    SELECT {{columns}} FROM memory_apikey k WHERE digest = %s AND revoked_at IS NULL
-    AND {UNEXPIRED_SQL}
-    AND (SELECT active FROM memory_developer WHERE developer_id = k.developer_id)
+AUTHENTICATE = """
+    SELECT {columns} FROM memory_apikey k
+    WHERE digest = %s AND (SELECT active FROM memory_developer WHERE developer_id = k.developer_id)
 """
 
 
@@ -76,12 +75,20 @@ def revoke(keys: QuerySet[ApiKey]) -> list[UUID]:
 
 
 def authenticate(secret: str) -> ApiKey | None:
-    for key in sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)], prepare=True):
-        # To the minute, so that reading does not become writing.
-        if key.last_used_at is None or values.aware(key.last_used_at) < datetime.now(UTC) - timedelta(minutes=1):
-            ApiKey.objects.filter(pk=key.pk).update(last_used_at=Now())
-        return key
-    return None
+    """The key, with the rights that it has now."""
+    found = sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)], prepare=True)
+    if not found or not (key := found[0].within_its_makers()).is_live:
+        return None
+    # To the minute, so that reading does not become writing.
+    if key.last_used_at is None or values.aware(key.last_used_at) < datetime.now(UTC) - timedelta(minutes=1):
+        ApiKey.objects.filter(pk=key.pk).update(last_used_at=Now())
+    return key
+
+
+def principal_of(key: ApiKey) -> Principal:
+    if key.user_name is None:
+        return Principal(agents=ALL, read_only=key.read_only)
+    return Principal(user=key.user_name, agents=key.agents, read_only=key.read_only, credential="key")
 
 
 class KeyResource(Resource):
@@ -100,7 +107,7 @@ class KeyResource(Resource):
         return super().narrowed(query).filter(**{"user__external_id": query.user} if query.user else {})
 
     def value(self, row: ApiKey) -> KeyInfo:
-        return values.value(KeyInfo, row, user=row.user_name)
+        return values.value(KeyInfo, row.within_its_makers(), user=row.user_name)
 
     def create(self, fields: Any) -> NewKey:
         def run() -> NewKey:
@@ -122,6 +129,8 @@ class KeyResource(Resource):
         # Locked, so that a revocation either comes first or takes the new key too.
         if not self.rows().filter(pk=maker.pk, revoked_at=None).select_for_update(no_key=True).exists():
             raise Forbidden("this key has been revoked")
+        if maker.user_id and not set(key.agents) <= set(maker.agents):
+            raise Forbidden("is more than this key itself has", field="agents")
         for name, field, most in (
             ("expires_at", "ttl", values.aware(maker.expires_at)),
             ("rate_limit", "rate_limit", maker.rate_limit or settings().RATE_LIMIT),

@@ -36,10 +36,11 @@ def unlink(developer_id: UUID, id: object, to: LinkTo) -> None:
 def related(developer_id: UUID, id: object, request: Walk) -> list[Related]:
     start = _memory(developer_id, id)
     # Or an agent's memory would be a bridge from one user to another.
-    knowledge, caller = Q(user__isnull=True), principal.current()
+    knowledge, caller = Q(user=None, session=None), principal.current()
     if not caller.may_read(None):
         knowledge &= Q(agent__external_id__in=list(caller.agents))
-    within = Memory.objects.filter(knowledge | Q(user_id=start.user_id)).unexpired().current()
+    of_its_owner = Q(user_id=start.user_id) if start.user_id else Q(user=None, session_id=start.session_id)
+    within = Memory.objects.filter(knowledge | of_its_owner).unexpired().current()
     return walk({start.pk: start.public_id}, within, request)
 
 

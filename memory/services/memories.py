@@ -8,8 +8,8 @@ from memory.db import sql
 from memory.db.fields import uuid7
 from memory.errors import Conflict, InvalidInput, NotFound
 from memory.inputs.records import NewMemory
-from memory.models import Memory
-from memory.services import owners, supersession
+from memory.models import Memory, Source
+from memory.services import expiry, owners, supersession
 from memory.services.common import lookup, values
 from memory.services.common.transactions import write
 from memory.services.expiry import expiry_fields
@@ -39,6 +39,7 @@ INSERT = """
             make_interval(secs => ttl), true
         FROM new ORDER BY identity, ttl DESC NULLS FIRST, n
         ON CONFLICT (fingerprint, developer_id) DO UPDATE SET
+            extracted = false,
             ttl = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
                        THEN old.ttl ELSE excluded.ttl END,
             expires_at = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
@@ -110,7 +111,13 @@ def make_current(developer_id: UUID, pk: UUID) -> UUID:
     copy |= {"language": memory.language or None, "ttl": memory.ttl}
     copy["supersedes"] = None if supersession.has_ended(last) else last.public_id
     [record] = remember(developer_id, [NewMemory.model_construct(**copy)])
-    return rows.get(public_id=record.id).pk
+    made = rows.get(public_id=record.id).pk
+    sources = (
+        Source(developer_id=developer_id, memory_id=made, entry_id=each.entry_id) for each in memory.sources.all()
+    )
+    Source.objects.bulk_create(sources, ignore_conflicts=True)
+    rows.filter(pk=made).change(expires_at=memory.expires_at, extracted=memory.extracted)
+    return made
 
 
 def _with_inherited_keys(developer_id: UUID, items: Sequence[NewMemory]) -> Sequence[NewMemory]:
@@ -160,6 +167,7 @@ def _insert(developer_id: UUID, pairs: dict[int, tuple[NewMemory, OwnerIds]], ne
                 "ttl": ttl and ttl.total_seconds(),
             }
         )
+    expiry.make_way(Memory.objects.for_developer(developer_id).filter(content__in=[row["content"] for row in rows]))
     saved = sql.instances(Memory, INSERT, "saved", {"rows": sql.json(rows), "developer": developer_id})
     new += [memory for memory, row in zip(saved, rows, strict=True) if memory.pk == row["memory_id"]]
     return dict(zip(pairs, saved, strict=True))
@@ -170,7 +178,7 @@ def _taken_ids(developer_id: UUID, items: Sequence[NewMemory]) -> dict[str | Non
     if not chosen:
         return {}
     existing = Memory.objects.for_developer(developer_id).filter(public_id__in=chosen)
-    existing.expired().delete()
+    expiry.make_way(existing, public_id="")
     return {memory.public_id: memory for memory in existing.order_by("pk").select_for_update(no_key=True)}
 
 

@@ -20,7 +20,7 @@ from memory.inputs.memory_files import FileCommand, FileOwner, FileView
 from memory.inputs.records import NewDoc
 from memory.models import Doc
 from memory.models.visibility import Visibility
-from memory.services import docs, owners, records
+from memory.services import docs, expiry, owners, records
 from memory.services.common import values
 from memory.services.common.transactions import write
 from memory.services.indexing import passages
@@ -189,7 +189,7 @@ def _rename(files: Files, command: FileCommand) -> FileReply:
     files.make_room(new)
     if old.key in new.parents:
         raise InvalidInput(new.problem("file system error (EINVAL)"))
-    records.delete_all(files.developer_id, files.all.expired())  # they still hold their keys
+    expiry.make_way(files.all, key=None)
     for pk, key in moving:
         moved = validation.key(new.key + key.removeprefix(old.key))
         files.change(pk, key=moved, title=moved)

@@ -1,16 +1,18 @@
-"""Moves all that one user has to another, as when a visitor signs in. docs/django.md states the rules for clashes."""
+"""Moves all that one user has to another, as when a visitor signs in. docs/accounts.md states the rules for clashes."""
 
+from pathlib import PurePosixPath
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Max, Q
+from django.db.models import Exists, F, Max, OuterRef, Q
 
 from memory import namespaces, validation
 from memory.inputs.directory import Merge
-from memory.models import Block, Doc, Entry, File, Item, Job, Memory, Participant, Relation, Session, User
-from memory.services import confinement, owners, supersession
+from memory.models import Block, Doc, Entry, File, Item, Job, Link, Memory, Participant, Relation, Session, Source, User
+from memory.services import confinement, expiry, owners, supersession
 from memory.services.common import cascades, deletion
 from memory.services.common.transactions import write
+from memory.services.memory_files import ROOT
 
 MOVED: tuple[Any, ...] = (Memory, Entry, Doc, Job, File, Block)
 
@@ -35,8 +37,13 @@ def merge(developer_id: UUID, request: Merge) -> dict[str, int]:
 
 def _move(old: User, new: User) -> None:
     keyed = list(Memory.objects.filter(user=old, key__isnull=False).values_list("pk", flat=True))
+    _join_repeated_facts(old, new)
+    _rename_clashing_files(old, new)
     _free_clashing_doc_keys(old, new)
     _join_clashing_blocks(old, new)
+    shared = Participant.objects.filter(user=new).values("session__external_id")
+    for session in Session.objects.filter(user=old, external_id__in=shared):  # or it would hide the shared one
+        Session.objects.filter(pk=session.pk).update(external_id=_renamed(session.external_id, session))
     sessions = {session.external_id: session for session in Session.objects.filter(user=new)}
     for session in Session.objects.filter(user=old, external_id__in=list(sessions)):
         _join_sessions(session, sessions[session.external_id])
@@ -49,6 +56,56 @@ def _move(old: User, new: User) -> None:
     new.name, new.about, new.metadata = new.name or old.name, new.about or old.about, old.metadata | new.metadata
     new.save()
     _replace(old, new)
+
+
+def _renamed(name: str, row: Any) -> str:
+    return f"{name[:200]} (merged {row.pk.hex[-6:]})"
+
+
+def _join_repeated_facts(old: User, new: User) -> None:
+    """What both have said stays current once, for the longer of its two lives."""
+    facts = Memory.objects.unexpired().current().annotate(session_name=F("session__external_id"))
+    known = {_identity(fact): fact for fact in facts.filter(user=new)}
+    for fact in facts.filter(user=old, content__in=facts.filter(user=new).values("content")):
+        if (twin := known.get(_identity(fact))) is None:
+            continue
+        longer = max(twin, fact, key=lambda each: (each.expires_at is None, each.expires_at))
+        life = {"ttl": longer.ttl, "expires_at": longer.expires_at, "extracted": twin.extracted and fact.extracted}
+        if fact.key:  # the later one will supersede the other
+            Memory.objects.filter(pk__in=[twin.pk, fact.pk]).update(**life)
+            continue
+        Source.objects.filter(memory=fact).update(memory=twin)
+        for end, other in (("source", "target"), ("target", "source")):
+            linked = Link.objects.filter(**{end: twin, other: OuterRef(other)}, relation=OuterRef("relation"))
+            Link.objects.filter(~Exists(linked), **{end: fact}).update(**{end: twin})
+        Memory.objects.filter(superseded_by=fact).update(superseded_by=twin)
+        Memory.objects.filter(pk=twin.pk).update(**life, metadata=fact.metadata | twin.metadata)
+        _replace(fact, twin)
+
+
+def _identity(fact: Any) -> tuple[Any, ...]:
+    """A fact with an id of the caller's, or with a date or a session of its own, is another fact."""
+    chosen_id = fact.public_id != str(fact.pk) and fact.public_id
+    stated_time = fact.occurred_at != fact.created_at and fact.occurred_at
+    particulars = (chosen_id, stated_time, fact.session_name, fact.memory_type, fact.category)
+    return fact.agent_id, fact.content, fact.key or particulars
+
+
+def _rename_clashing_files(old: User, new: User) -> None:
+    """Those of Anthropic's memory tool, which no command could reach without their keys."""
+    files = Doc.objects.filter(key__startswith=f"{ROOT}/", session=None).only("key", "agent")
+    theirs = list(files.filter(user=new))
+    taken = {(doc.agent_id, doc.key) for doc in theirs}
+    folders = {(doc.agent_id, str(parent)) for doc in theirs for parent in PurePosixPath(f"{doc.key}x").parents}
+    for doc in files.filter(user=old):
+        path = PurePosixPath(str(doc.key))
+        if str(doc.key).endswith("/") and (doc.agent_id, str(path)) in folders:  # an empty folder that is there already
+            deletion.delete(Doc.objects.filter(pk=doc.pk))
+            continue
+        clashes = [each for each in (path, *path.parents) if (doc.agent_id, str(each)) in taken]
+        if clash := next(iter(clashes), path if (doc.agent_id, str(path)) in folders else None):
+            key = f"{clash.with_stem(_renamed(clash.stem, old))}{str(doc.key).removeprefix(str(clash))}"
+            Doc.objects.filter(pk=doc.pk).update(key=key, title=key)
 
 
 def _free_clashing_doc_keys(old: User, new: User) -> None:
@@ -66,7 +123,7 @@ def _join_clashing_blocks(old: User, new: User) -> None:
         if (kept := blocks.get((block.scope, block.key))) is None:
             continue
         if kept.read_only and block.content != kept.content:
-            Block.objects.filter(pk=block.pk).update(key=f"{block.key[:200]} (merged {block.pk.hex[-6:]})")
+            Block.objects.filter(pk=block.pk).update(key=_renamed(block.key, block))
             continue
         lines = kept.content.split("\n") if kept.content else []
         kept.content = "\n".join(lines + [line for line in block.content.split("\n") if line and line not in lines])
@@ -94,15 +151,21 @@ def _move_items(items: list[Item], old: str, new: User) -> None:
         namespace = namespaces.with_user(item.namespace, old, new.external_id)
         twins = Item.objects.for_developer(new.developer_id).filter(namespace=namespace, key=item.key)
         twins = twins.exclude(pk=item.pk)
-        if twins.unexpired().filter(updated_at__gte=item.updated_at).exists():
-            deletion.delete_with_traces(Item.objects.filter(pk=item.pk))
-        else:
-            deletion.delete_with_traces(twins)
-            Item.objects.filter(pk=item.pk).update(namespace=namespace, user=new)
+        expiry.make_way(twins)
+        key = item.key
+        if twin := twins.first():
+            earlier = item if twin.updated_at >= item.updated_at else twin
+            if twin.value == item.value:
+                deletion.delete(Item.objects.filter(pk=earlier.pk))
+            elif earlier is twin:
+                twins.update(key=_renamed(key, twin))
+            else:
+                key = _renamed(key, item)
+        Item.objects.filter(pk=item.pk).update(namespace=namespace, key=key, user=new)
 
 
 def _replace(old: Any, new: Any) -> None:
     """The host's rows that referred to the one now refer to the other."""
     for key in cascades.host_keys(type(old)):
         key.model._base_manager.using(old._state.db).filter(**{key.name: old}).update(**{key.name: new})
-    deletion.delete_with_traces(type(old).objects.filter(pk=old.pk))
+    deletion.delete(type(old).objects.filter(pk=old.pk))

@@ -5,26 +5,28 @@ from uuid import UUID
 
 from memory.db import sql
 from memory.errors import Conflict, InvalidInput
+from memory.inputs.base import default_session
 from memory.inputs.messages import NewMessage, NewMessages
 from memory.models import Entry
-from memory.services import owners
+from memory.services import confinement, expiry, owners
 from memory.services.background import jobs
 from memory.services.common import values
 from memory.services.common.transactions import write
 from memory.services.indexing import passages
 from memory.types import MessageRecord
 
-DEFAULT_SESSION = "default"
 TOUCH = "UPDATE memory_session SET updated_at = statement_timestamp() WHERE session_id = %s"
 
 
 @write
-def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True) -> list[MessageRecord]:
+def add_messages(
+    developer_id: UUID, batch: NewMessages, *, extract: bool = True, pending: bool = False
+) -> list[MessageRecord]:
     if not (batch.user or batch.session):
         raise InvalidInput("messages need a user or a session", field="user")
     if not batch.messages:
         return []
-    names = (batch.user, batch.agent, batch.session or DEFAULT_SESSION)
+    names = (batch.user, batch.agent, batch.session or default_session(batch.agent))
     ids = owners.resolve_one(developer_id, names)
     # Also locks the session, so that a batch stays together and external ids are checked one writer at a time.
     sql.rows(TOUCH, [ids.session_id], prepare=True)
@@ -33,14 +35,17 @@ def add_messages(developer_id: UUID, batch: NewMessages, *, extract: bool = True
     for message in batch.messages:
         entry = known.get(message.external_id)
         if entry is None:
-            entry = Entry(developer_id=developer_id, **ids._asdict(), **_fields(message, batch), indexed=True)
+            entry = Entry(
+                developer_id=developer_id, **ids._asdict(), **_fields(message, batch), indexed=True, pending=pending
+            )
             new.append(values.set_owner_names(entry, names))
             if message.external_id:
                 known[message.external_id] = entry
         entries.append(entry)
+    confinement.require_own_roles(entries)
     Entry.objects.insert(new)
     passages.index_new(developer_id, new, batch.wait)
-    if extract:
+    if extract and not pending:
         jobs.enqueue(new)
     return [values.record(entry) for entry in entries]
 
@@ -49,7 +54,7 @@ def _known(ids: owners.OwnerIds, external_ids: list[str]) -> dict[str | None, En
     if not external_ids:
         return {}
     existing = Entry.objects.filter(session=ids.session_id, external_id__in=external_ids)
-    existing.expired().delete()
+    expiry.make_way(existing, external_id=None)
     known = {entry.external_id: entry for entry in values.with_owner_names(existing)}
     if any(entry.user_id != ids.user_id for entry in known.values()):
         raise Conflict("another participant's message has that id", field="external_id")

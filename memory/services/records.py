@@ -14,7 +14,7 @@ from memory.integration import principal
 from memory.kinds import OWNED_KINDS, no_such_record
 from memory.models import Memory
 from memory.models.visibility import Visibility
-from memory.services import expiry, supersession
+from memory.services import confinement, expiry, supersession
 from memory.services.common import deletion, lookup, paging, values
 from memory.services.common.transactions import write
 from memory.services.indexing import passages
@@ -24,7 +24,10 @@ from memory.types import Page, Version
 
 def visibility_of(developer_id: UUID, reading: RecordQuery) -> Visibility:
     with_knowledge = not reading.agent or principal.current().may_read(reading.agent)
-    return Visibility(developer_id, reading.user, reading.agent, reading.session, reading.all_users, with_knowledge)
+    owners = reading.user, reading.agent, reading.session
+    return Visibility(
+        developer_id, *owners, reading.all_users, with_knowledge, getattr(reading, "visitor_session", None)
+    )
 
 
 def memory_fields(reading: RecordQuery) -> dict[str, str]:
@@ -39,7 +42,7 @@ def readable(developer_id: UUID, kind: str, reading: RecordQuery) -> QuerySet[An
         OWNED_KINDS[kind]
         .model.objects.visible(visibility_of(developer_id, reading))
         .narrowed(reading)
-        .filter(**only_memories)
+        .filter(confinement.readable(kind), **only_memories)
     )
 
 
@@ -56,9 +59,9 @@ def page(rows: QuerySet[Any], request: Paging, convert: Any, direction: str = "d
 
 def by_id(developer_id: UUID, kind: str, id: Any) -> Any:
     """To a caller who is bound to one user, anyone else's id looks like one that does not exist."""
-    rows = OWNED_KINDS[kind].model.objects.for_developer(developer_id).unexpired()
+    rows = OWNED_KINDS[kind].model.objects.for_developer(developer_id).servable()
     if user := principal.current().user_id:
-        rows = rows.filter(Visibility(developer_id, user).owned_by_all())
+        rows = rows.filter(Visibility(developer_id, user).owned_by_all(), confinement.readable(kind))
     return lookup.by_id(rows, id)
 
 
@@ -92,6 +95,8 @@ def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: boo
     row = lookup.one(by_id(developer_id, kind, id).select_for_update(no_key=True), id)
     if getattr(row, "source", None):
         raise Conflict(f"this doc mirrors a row of {row.source.partition(':')[0]}; change that row")
+    if kind == "message":
+        confinement.require_own_words(row)
     fields = change.given("wait") | change.event_time()
     if (expected := fields.pop("version", None)) and expected != row.version:
         raise Conflict(f"the memory is at version {row.version}, not {expected}", field="version")
@@ -117,7 +122,7 @@ def delete(developer_id: UUID, kind: str, id: Any) -> None:
 @write
 def delete_all(developer_id: UUID, rows: QuerySet[Any]) -> list[UUID]:
     ids = list(rows.values_list("pk", flat=True))
-    return ids if ids and deletion.delete_with_traces(rows.model.objects.filter(pk__in=ids))[0] else []
+    return ids if ids and deletion.delete(rows.model.objects.filter(pk__in=ids))[0] else []
 
 
 def history(developer_id: UUID, id: Any, page: HistoryPaging) -> Page[Version]:

@@ -1,19 +1,22 @@
 """Search across memories, messages and docs."""
 
+import json
 from dataclasses import replace
 from datetime import tzinfo
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from django.db.models import Q
 
 from memory.conf import settings
 from memory.errors import InvalidInput
+from memory.inputs import payloads
 from memory.inputs.reading import RecordQuery, Search
+from memory.integration import principal
 from memory.kinds import KINDS, OWNED_KINDS
-from memory.models import Item
+from memory.models import Entry, Item
 from memory.search import pipeline
 from memory.search.options import DEFAULT_OPTIONS, RankOptions
 from memory.search.results import SearchResult
@@ -21,8 +24,10 @@ from memory.search.scope import SearchScope
 from memory.services import expiry, owners, records
 from memory.services.common import values
 from memory.services.integration import mirrors
-from memory.text import budget, dates, json_paths, markers
-from memory.types import Hit, Hits
+from memory.text import budget, dates, json_paths
+from memory.text.credentials import mask_credentials
+from memory.text.traits import BY_ROLE, Trait
+from memory.types import Hit, Hits, MessageRecord, Role
 
 
 def search(developer_id: UUID, request: Search, options: RankOptions = DEFAULT_OPTIONS) -> Hits[Hit]:
@@ -51,15 +56,27 @@ def scope_of(developer_id: UUID, request: Search) -> SearchScope:
             "items belong to no user until the setting NAMESPACE_USERS says whose they are", field="kinds"
         )
     filtered = None
-    if only_memories or request.filter or request.after or request.before or request.as_of or request.roles:
+    narrows = request.filter or request.after or request.before or request.as_of or request.roles
+    if only_memories or narrows or mirrors.has_met_unregistered.get():
         filtered = {
             kind: _items(developer_id, request) if kind == "item" else records.readable(developer_id, kind, request)
             for kind in kinds
         }
         if request.roles and "message" in filtered:
-            filtered["message"] = filtered["message"].filter(role__in=request.roles)
+            carriers = ["user", "assistant"] if "tool" in request.roles else []  # of results, beside their own words
+            filtered["message"] = filtered["message"].filter(role__in=[*request.roles, *carriers])
     excluded = request.exclude_session and owners.find_session(developer_id, request.user, request.exclude_session)
-    return SearchScope(developer_id, kinds, records.visibility_of(developer_id, request), filtered, excluded or None)
+    visibility = records.visibility_of(developer_id, request)
+    return SearchScope(
+        developer_id, kinds, visibility, filtered, excluded or None, excluded_speakers=_excluded_speakers(request)
+    )
+
+
+def _excluded_speakers(request: Search) -> frozenset[int]:
+    speakers = {role: int(BY_ROLE.get(role, 0)) for role in get_args(Role)}
+    excluded = set(speakers.values()) - {speakers[role] for role in request.roles or speakers}
+    # A user does not read the operator's instructions.
+    return frozenset(excluded | ({int(Trait.FROM_SYSTEM)} if principal.current().user_id else set()))
 
 
 def _items(developer_id: UUID, request: Search) -> Any:
@@ -73,16 +90,14 @@ def _items(developer_id: UUID, request: Search) -> Any:
 
 def as_hit(result: SearchResult, zone: tzinfo) -> Hit:
     fields = {name: values.aware(value) for name, value in result.fields.items()}
+    fields.pop("source", None)
     fields["day"] = dates.day_of(fields["occurred_at"], fields.pop("has_time"), zone)
     if result.kind.name == "item":
         fields["content"] = json_paths.as_prose(fields["content"])
-    elif (
-        result.kind.name != "doc"
-        and (spoken := markers.spoken(fields["content"], fields.get("role"))) != fields["content"]
-    ):
-        # A context that was stored may quote what has been deleted since. An old index even has passages of it.
-        is_part = result.passage != spoken and result.passage in spoken
-        fields |= {"content": spoken, "passage": result.passage if is_part else None}
+    elif (traits := fields.pop("traits", 0)) & Trait.ALTERED:
+        fields |= {"content": result.passage, "passage": None}
+        if traits & Trait.FROM_TOOL and fields["role"] != "function":
+            fields["role"] = "tool"
     scores = {name: getattr(result, name) for name in ("score", "similarity", "relevance", "explain")}
     return Hit(**fields, **scores, kind=result.kind.name)
 
@@ -128,7 +143,8 @@ def _with_turns_around(developer_id: UUID, request: Search, hits: list[Hit]) -> 
         Q(pk=None),
     )
     turns = {
-        (turn.session_id, turn.position): values.record(turn) for turn in values.with_owner_names(visible.filter(near))
+        (turn.session_id, turn.position): _as_recalled(turn)
+        for turn in values.with_owner_names(visible.filter(near, pending=False))
     }
 
     def around(hit: Hit) -> list[Any]:
@@ -136,3 +152,15 @@ def _with_turns_around(developer_id: UUID, request: Search, hits: list[Hit]) -> 
         return [turns[session, at] for at in span if at != hit.position and (session, at) in turns]
 
     return [replace(hit, around=around(hit)) if hit.id in spans else hit for hit in hits]
+
+
+def _as_recalled(turn: Entry) -> MessageRecord:
+    record, text = values.record(turn), "\n".join(text.body for text in turn.texts())
+    parts, calls = (payloads.mapped(each, _masked) for each in (record.parts, record.tool_calls))
+    return replace(record, content=text, parts=parts if text == turn.content else None, tool_calls=calls)
+
+
+def _masked(value: Any) -> Any:
+    """The arguments of a call are JSON, whose keys tell a password."""
+    written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if (masked := mask_credentials(written)) == written else masked

@@ -2,12 +2,14 @@
 
 import time
 
+from django.apps import apps as django_apps
 from django.core.management import call_command
 from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
 
 from memory.db.sql import lock_key
 from memory.standalone.postgres import LocalServer
+from memory.text.analysis import ANALYSER_VERSION
 
 
 def local_server(alias: str) -> LocalServer | None:
@@ -19,10 +21,16 @@ def is_standalone(alias: str) -> bool:
     return "LOCAL_SERVER" in connections[alias].settings_dict
 
 
+def _has_an_outdated_index(alias: str) -> bool:
+    """As when the last `migrate` was interrupted."""
+    indexes = django_apps.get_model("memory", "SearchIndex").objects.using(alias).exclude(state="retired")
+    return indexes.filter(analyser__lt=ANALYSER_VERSION).exists()
+
+
 def migrate(alias: str, *apps: str) -> None:
     executor = MigrationExecutor(connections[alias])
     targets = [node for node in executor.loader.graph.leaf_nodes() if not apps or node[0] in apps]
-    if not executor.migration_plan(targets):
+    if not (executor.migration_plan(targets) or _has_an_outdated_index(alias)):
         return
     # The lock is on a connection of its own, since each migration commits.
     guard = connections.create_connection(alias)

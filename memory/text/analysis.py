@@ -7,8 +7,8 @@ from itertools import chain
 
 from memory.db import sql
 
-# Raise it when the terms of a text change. An index keeps to its own version until `reindex`.
-ANALYSER_VERSION = 2
+# Raise it when the passages of a record change. `migrate` then brings the stored indexes forward.
+ANALYSER_VERSION = 3
 MAX_TERM_CHARS = 120
 MAX_REMEMBERED_STEMS = 100_000
 

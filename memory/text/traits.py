@@ -19,6 +19,7 @@ class Trait(IntFlag):
     EVENT = 64  # and tells of something that happened
     CHANGE = 128
     FIGURE = 256
+    ALTERED = 512  # the record's content has more than may be recalled
 
 
 BY_ROLE = {

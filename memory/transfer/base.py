@@ -10,7 +10,7 @@ from typing import IO, Any, Literal
 
 from memory import validation
 from memory.errors import InvalidInput
-from memory.inputs.base import Identifier, Input, Label, UserIdentifier
+from memory.inputs.base import Identifier, Input, Label, OptionalUser, named_owners
 from memory.types import ImportFormat
 
 MAX_REPORTED = 100
@@ -19,7 +19,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # starts an xls or a doc, and a newer file tha
 
 
 class Options(Input):
-    user: UserIdentifier | None = None
+    user: OptionalUser = None
     agent: Identifier | None = None
     format: ImportFormat | None = None
     columns: dict[Label, Label] = {}
@@ -31,7 +31,7 @@ class Options(Input):
 
     @property
     def owners(self) -> dict[str, Any]:
-        return {"user": self.user, "agent": self.agent}
+        return named_owners(user=self.user, agent=self.agent)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from memory.client.remote.transport import RemoteTransport
 from memory.inputs.base import Owners, parse
 from memory.transfer import remote
 from memory.transfer.base import Options, Report
-from memory.types import UserId
+from memory.types import UNSET, Unset, UserId
 
 
 def import_data(
@@ -30,7 +30,7 @@ def import_data(
     return transport.run(run, via="import")
 
 
-def export_data(store: MemoryStore, path: str | os.PathLike[str], *, user: UserId | None = None) -> int:
+def export_data(store: MemoryStore, path: str | os.PathLike[str], *, user: UserId | Unset = UNSET) -> int:
     """JSON Lines, or memories as CSV if the path ends in `.csv`. Returns the number of records."""
     if isinstance(transport := store._transport, RemoteTransport):
         return remote.export_file(transport, Path(path), user)

@@ -18,6 +18,8 @@ from django.http import FileResponse
 
 from memory.db import connections, sql
 from memory.errors import Conflict
+from memory.inputs import payloads
+from memory.integration import principal
 from memory.models import (
     Doc,
     Entry,
@@ -71,19 +73,30 @@ def write_json(out: IO[str], developer_id: UUID | None, user: str | None) -> int
 def _lines(model: Any, selection: Selection) -> Iterator[str]:
     """As PostgreSQL writes them, so that no number passes through a float."""
     row = f"to_jsonb(t) - '{{{','.join(DERIVED_COLUMNS)}}}'::text[]"
-    rows = selection.rows(model)
+    rows, is_for_the_user = selection.rows(model), bool(principal.current().user_id)
     if model is Memory:  # the successor may be among what stays out
         successor = f"SELECT memory_id FROM ({sql.compiled(rows)}) kept WHERE memory_id = t.superseded_by_id"
         row += f" || jsonb_build_object('superseded_by_id', ({successor}))"
     if selection.user and model in BLANKED:
         is_theirs = "t.user_id IS NOT NULL" if model is Session else "false"
-        row += f" || CASE WHEN {is_theirs} THEN '{{}}' ELSE '{json.dumps(BLANKED[model])}' END::jsonb"
+        kept = json.dumps({"situation": None, "system_template": None} if is_for_the_user else {})
+        row += f" || CASE WHEN {is_theirs} THEN '{kept}' ELSE '{json.dumps(BLANKED[model])}' END::jsonb"
     order = {Transition: "execution_id, sequence", Entry: "session_id, position"}.get(model, model._meta.pk.column)
     selected = sql.compiled(rows.defer("staged") if model is File else rows)
     sql.rows(f"DECLARE exported NO SCROLL CURSOR FOR SELECT ({row})::text FROM ({selected}) t ORDER BY {order}")
+    complete = _with_content if model is File else _without_instructions if model is Entry and is_for_the_user else str
     while fetched := sql.rows(f"FETCH {10 if model in (Doc, Item) else BATCH} FROM exported"):
-        yield from (_with_content(text) if model is File else text for (text,) in fetched)
+        yield from (complete(text) for (text,) in fetched)
     sql.rows("CLOSE exported")
+
+
+def _without_instructions(text: str) -> str:
+    row = json.loads(text)
+    if not row["payload"]:
+        return text
+    row["payload"] = payloads.dumps(payloads.without_instructions(json.loads(row["payload"])))
+    row["parts"] = payloads.without_instructions({"parts": row["parts"]})["parts"]
+    return json.dumps(row, ensure_ascii=False)
 
 
 def _with_content(text: str) -> str:

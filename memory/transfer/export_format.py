@@ -5,12 +5,12 @@ from typing import Any
 from memory import models
 
 NAME = "django-agent-memory"
-VERSION = 2
-READABLE = [(NAME, 1), (NAME, 2)]
-# The columns that version 1 lacks, and what its rows get.
-ADDED_SINCE_1: dict[Any, dict[str, Any]] = {
+VERSION = 3
+READABLE = [(NAME, 1), (NAME, 2), (NAME, 3)]
+# The columns that an earlier version lacks, and what its rows get.
+ADDED: dict[Any, dict[str, Any]] = {
     models.Memory: {"has_time": False},
-    models.Entry: {"has_time": False, "payload": None, "payload_class": None},
+    models.Entry: {"has_time": False, "payload": None, "payload_class": None, "pending": False},
     models.Doc: {"has_time": False},
 }
 

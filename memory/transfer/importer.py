@@ -16,7 +16,7 @@ from memory import validation
 from memory.errors import InvalidInput, MemoryStoreError, Unavailable
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services.indexing import embedding, stale
-from memory.services.indexing.reindex import Progress, no_progress
+from memory.services.indexing.progress import Progress, no_progress
 from memory.transfer import archives, columns, formats, other_chats, restore, stores
 from memory.transfer.base import ImportFile, Options, ParsedRows, Report, Skipped, Stored, attempt
 from memory.transfer.loading import Loader, allowed

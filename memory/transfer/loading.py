@@ -18,7 +18,7 @@ from memory.inputs.records import NewDoc, NewMemory
 from memory.integration import hooks
 from memory.models import Block, Doc, Entry, Item, Memory, Session, User
 from memory.models.visibility import Visibility
-from memory.services import blocks, docs, memories, messages, owners
+from memory.services import blocks, docs, expiry, memories, messages, owners
 from memory.services.common.transactions import write
 from memory.transfer.base import Report, Stored
 from memory.transfer.chats import Chat
@@ -95,6 +95,10 @@ class Loader:
             .filter(public_id__in=ids)
             .values_list("public_id", flat=True)
         )
+        visitors = {memory.session for memory in batch if memory.session and not memory.user}
+        Session.objects.bulk_create(
+            (Session(developer_id=self.developer_id, external_id=name) for name in visitors), ignore_conflicts=True
+        )
         before = str(uuid7())  # our ids rise, so a later one is new
         saved = memories.remember(self.developer_id, [memory for memory in batch if memory.id not in taken], wait=False)
         new = {record.id: record for record in saved if record.id in ids or record.id > before}
@@ -133,7 +137,7 @@ class Loader:
             return
         if found.has_path and same.key != new.key and not exists(str(same.key)):  # noqa: PTH110 (never raises)
             # The file has moved, so its next change must find this doc.
-            self._owned(new).filter(key=new.key).expired().delete()
+            expiry.make_way(self._owned(new).filter(key=new.key), key=None)
             Doc.objects.filter(pk=same.pk).update(key=new.key)
             same.key = new.key
         is_dated = new.occurred_at in (None, same.occurred_at)

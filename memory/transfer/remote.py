@@ -18,7 +18,7 @@ def import_file(server: RemoteCalls, source: Any, options: dict[str, Any]) -> Re
     if not path.exists():
         raise InvalidInput(f"there is no file or folder {str(path)!r}")
     with path.open("rb") as file:
-        return Report(**server.request("POST", "import", options, files={"file": (path.name, file)}, writes=False))
+        return Report(**server.request("POST", "import", options, files={"file": (path.name, file)}))
 
 
 def export_file(server: RemoteCalls, path: Path, user: Any) -> int:

@@ -22,7 +22,7 @@ from memory.models import Agent, Developer, Doc, Entry, File, Item, Memory, Proj
 from memory.services import supersession
 from memory.services.common import file_storage
 from memory.services.common.transactions import retrying
-from memory.services.indexing.reindex import Progress
+from memory.services.indexing.progress import Progress
 from memory.transfer import base, export_format
 from memory.transfer.base import Options, Report
 from memory.transfer.decoding import lines, open_text
@@ -50,6 +50,11 @@ INSERT = """
     SELECT (SELECT count(*) FROM added),
            EXISTS (SELECT FROM new JOIN {table} old USING ({key}) WHERE old.developer_id <> new.developer_id)
 """
+# Until version 3, a user's agents shared one default session.
+SEPARATE_DEFAULT_SESSIONS = """
+    SELECT memory_separate_default_session(session_id) FROM memory_session
+    WHERE external_id = 'default' AND user_id IS NOT NULL AND developer_id = ANY(%s::text[]::uuid[])
+"""
 
 
 def restore(
@@ -67,6 +72,8 @@ def restore(
                     added += restorer.add(model, batch)
                     advance(len(batch))
             restorer.finish()
+            if _version(file) < 3:
+                sql.rows(SEPARATE_DEFAULT_SESSIONS, [list(restorer.developers.values())])
             file_storage.sync_storage_on_commit()
         return added
 
@@ -77,6 +84,11 @@ def restore(
         if isinstance(cause, OperationalError):
             raise Conflict("other changes to the same records kept getting in the way; import it again") from None
         raise InvalidInput(f"the export does not hold together: {str(cause).splitlines()[0]}") from None
+
+
+def _version(file: base.ImportFile) -> int:
+    with open_text(file, "utf-8-sig") as text:
+        return json.loads(next(filter(str.strip, lines(text))))["version"]
 
 
 def _rows(file: base.ImportFile) -> Iterator[tuple[Any, str, dict[str, Any]]]:
@@ -207,9 +219,7 @@ class _Restorer:
         changes: dict[str, Any] = {column: self.ids[row[column]] for column in columns if row[column] in self.ids}
         changes |= {name: value for name, value in model.screened(row).items() if value != row[name]}
         changes["developer_id"] = self.developers[row["developer_id"]]
-        changes |= {
-            name: value for name, value in export_format.ADDED_SINCE_1.get(model, {}).items() if name not in row
-        }
+        changes |= {name: value for name, value in export_format.ADDED.get(model, {}).items() if name not in row}
         if model in NATURAL_KEYS:
             key, wanted = (
                 model._meta.pk.column,

@@ -11,6 +11,7 @@ from memory.models import (
     Agent,
     Developer,
     Doc,
+    Entry,
     Item,
     Participant,
     Project,
@@ -18,6 +19,7 @@ from memory.models import (
     User,
 )
 from memory.models.base import DEFAULT_DEVELOPER
+from memory.services import confinement
 from memory.transfer import export_format
 from memory.transfer.export_format import EXPORTED
 
@@ -47,6 +49,8 @@ class Selection:
             rows = rows.filter(**{"pk" if model is Developer else "developer_id": self.developer_id})
         if hasattr(rows, "unexpired"):
             rows = rows.unexpired()
+        if model is Entry:
+            rows = rows.filter(confinement.readable("message"))
         if model is Doc:  # a mirror is made anew from the host's row
             rows = rows.filter(source=None)
         for field in export_format.parents(model):

@@ -16,6 +16,7 @@ from memory.transfer import columns, moments
 from memory.transfer.base import Options, ParsedRows, Skipped, attempt
 
 NO_VALUE = {"null", "NULL", "None", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "\\N", "-"}
+NOBODYS_ROW = "is empty, so all of the agent's users would be told; if you mean that, leave the field out"
 MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -57,14 +58,16 @@ class Converter:
         if type(fields["content"]) in (int, float):
             fields["content"] = str(fields["content"])
         for name in ("user", "agent"):
-            if MANGLED_ID.fullmatch(str(fields[name])):
+            if MANGLED_ID.fullmatch(str(fields.get(name))):
                 raise InvalidInput(
                     f"{fields[name]!r} is what a spreadsheet makes of a long id; save the column as text", field=name
                 )
-        if not (fields["user"] or fields["agent"]):
-            raise InvalidInput("has no user or agent; give one with --user or --agent, or --map user=COLUMN")
-        if fields.get("session") and not fields["user"]:  # a userless session is only ever made on purpose
-            fields["metadata"]["session"] = fields.pop("session")
+        if "user" not in fields:
+            if "agent" not in fields:
+                raise InvalidInput("has no user or agent; give one with --user or --agent, or --map user=COLUMN")
+            # A row that names its own agent and leaves the user's cell blank means that agent's knowledge.
+            if "user" in mapping and "session" not in fields and ("agent" not in given or row.get("user", "") is None):
+                raise InvalidInput(NOBODYS_ROW, field="user")
         for name in ("occurred_at", "expires_at"):
             if (value := fields.pop(name, None)) is not None and str(value) not in NO_VALUE:
                 with validation.for_field(name):

@@ -1,7 +1,5 @@
 """The functions that `MEMORY` names."""
 
-import re
-
 import memory
 
 
@@ -10,4 +8,4 @@ def principal(request):
 
 
 def redact(text):
-    return re.sub(r"\b(?:\d[ -]?){12,18}\d\b", "[card number]", text)
+    return memory.mask_credentials(text)

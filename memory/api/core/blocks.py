@@ -1,22 +1,14 @@
 """Blocks. Owners and keys are opaque, so they travel in the query string and never in the path."""
 
-from typing import Any
-
 from memory.api.base import Endpoints, Paged, endpoint
-from memory.errors import Forbidden
 from memory.inputs.blocks import BlockEdit, BlockHistory, BlockKey, BlockOwner, BlockSave
-from memory.services import blocks, confinement
+from memory.services import blocks
 from memory.types import BlockRecord, BlockRevision, Page
 
 
 class BlockViewSet(Endpoints):
     tag = "blocks"
     open_to_users = True
-
-    def check_permissions(self, request: Any) -> None:
-        super().check_permissions(request)
-        if self.key and self.key.user_id and request.query_params.get("scope") == "agent":
-            raise Forbidden(confinement.BOUND, field="owner")
 
     @endpoint(query=BlockOwner, reply=Paged[BlockRecord])
     def list(self, query: BlockOwner) -> Paged[BlockRecord]:

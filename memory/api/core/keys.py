@@ -18,7 +18,7 @@ class KeyViewSet(ResourceViewSet):
 
     def check_permissions(self, request: Any) -> None:
         super().check_permissions(request)
-        if not (self.key and self.key.manage_keys and self.principal.user == self.key.user_name):
+        if not (self.key and self.key.manage_keys and self.principal.user_id == self.key.user_name):
             raise Forbidden("only a key that was made with --manage-keys can do this")
 
     def retry_secrets(self) -> tuple[str, ...]:

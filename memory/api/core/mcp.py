@@ -21,8 +21,6 @@ class McpViewSet(Endpoints):
             raise NotSupported(str(error)) from error
         body = wire.body(self.request._request)
         store = MemoryStore(self.developer_id, connections.alias(), "mcp")
-        fixed = MemoryTools(
-            store, query.user, query.agent, self.principal.read_only, may_edit_agent=not self.principal.user
-        )
+        fixed = MemoryTools(store, query.user, query.agent, self.principal.read_only)
         connections.release()  # the tools run on the executor
         return mcp_http.respond(self.request._request, body, fixed)

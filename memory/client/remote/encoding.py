@@ -18,7 +18,7 @@ from memory.inputs import sdk_objects
 from memory.integration import accounts
 from memory.types import UNSET, Json
 
-NO_ACCOUNTS = "an account cannot be linked over HTTP; pass str(account.pk), and forget that user yourself"
+NO_ACCOUNTS = "an account cannot be linked over HTTP; pass account.pk, and forget that user yourself"
 ID_FIELDS = ("user", "owner", "agent", "session", "target", "key", "relation", "external_id")
 ERRORS: dict[str, type[MemoryStoreError]] = {
     **{each.code: each for each in reversed(vars(errors).values()) if isinstance(each, type) and hasattr(each, "code")},
@@ -31,8 +31,7 @@ ERRORS: dict[str, type[MemoryStoreError]] = {
 def body(fields: Mapping[str, Any]) -> bytes:
     encoded = []
     for name, value in fields.items():
-        # In JSON, a null user asks for an agent's own records, which a bound caller is refused.
-        if value is not UNSET and not (name == "user" and value is None):
+        if value is not UNSET:
             with validation.for_field(name):
                 is_a_collection = isinstance(value, Iterator | Set | KeysView | ValuesView)
                 encoded.append(f"{json.dumps(name)}:{_dumps(list(value) if is_a_collection else value)}")
@@ -43,6 +42,8 @@ def query(fields: Mapping[str, Any]) -> dict[str, str]:
     """A query string loses types, so the ids in it are checked here."""
     encoded = {}
     for name, value in fields.items():
+        if name == "user" and value is None:
+            raise InvalidInput(accounts.NO_USER, field=name)
         if value is not None and value is not UNSET:
             with validation.for_field(name):
                 plain = id_text(value) if name in ID_FIELDS else json.loads(_dumps(value))

@@ -4,7 +4,8 @@ from django.core.management.base import CommandParser
 
 from memory.context import builder
 from memory.inputs.reading import ContextRequest
-from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options, printable
+from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options
+from memory.services.indexing.progress import printable
 
 
 class Command(MemoryCommand):

@@ -4,8 +4,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from memory.db import connections
 from memory.inputs.base import parse
-from memory.management.base import MemoryCommand, add_developer, printable, progress_bars
+from memory.management.base import MemoryCommand, add_developer
 from memory.services import keys
+from memory.services.indexing.progress import printable, progress_bars
 from memory.transfer.base import Options
 from memory.transfer.importer import Importer
 from memory.types import ImportFormat

@@ -4,8 +4,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from memory.inputs.directory import KeyFields, KeyQuery
-from memory.management.base import MemoryCommand, add_developer, existing_developer, parse_options, printable
+from memory.management.base import MemoryCommand, add_developer, existing_developer, parse_options
 from memory.services import keys
+from memory.services.indexing.progress import printable
 
 
 class Command(MemoryCommand):
@@ -17,6 +18,9 @@ class Command(MemoryCommand):
         add_developer(parser)
         parser.add_argument("--name", default="", help="a label for the admin")
         parser.add_argument("--user", help="bind it to this user's own records; with `list`, only their keys")
+        parser.add_argument(
+            "--agent", dest="agents", action="append", help="let a bound key read this agent's knowledge; repeat it"
+        )
         parser.add_argument("--read-only", action="store_true")
         parser.add_argument("--manage-keys", action="store_true", help="let it make, list and revoke keys over REST")
         parser.add_argument("--days", type=float, help="expire after so many")
@@ -37,6 +41,7 @@ class Command(MemoryCommand):
         for key in map(resource.value, resource.shown(rows).order_by("pk")):
             notes = {
                 f"user {key.user}": key.user,
+                f"agents {' '.join(key.agents)}": key.agents,
                 "read-only": key.read_only,
                 "manages keys": key.manage_keys,
                 "expired": key.expires_at and key.expires_at <= datetime.now(UTC),

@@ -5,9 +5,8 @@ from django.core.management.base import CommandError, CommandParser
 from memory.adapters.tools import MemoryTools
 from memory.client import MemoryStore
 from memory.db import connections
-from memory.inputs.base import parse
 from memory.inputs.reading import McpOwners
-from memory.management.base import MemoryCommand, add_developer
+from memory.management.base import MemoryCommand, add_developer, parse_options
 from memory.services import keys
 
 
@@ -24,7 +23,7 @@ class Command(MemoryCommand):
             from memory.adapters import mcp
         except ImportError as error:
             raise CommandError(str(error)) from error
-        owners = parse(McpOwners, {"user": options["user"], "agent": options["agent"]})
+        owners = parse_options(McpOwners, options)
         store = MemoryStore(keys.developer_id(options["developer"]), connections.alias(), "mcp")
         connections.release()
-        mcp.serve_stdio(MemoryTools(store, owners.user, owners.agent, may_edit_agent=True))
+        mcp.serve_stdio(MemoryTools(store, owners.user, owners.agent))

@@ -3,9 +3,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memory.db.hnsw import MAX_DIMENSIONS
-from memory.management.base import MemoryCommand, add_developer, existing_developer, progress_bars
+from memory.management.base import MemoryCommand, add_developer, existing_developer
 from memory.models import Developer
 from memory.services.indexing import reindex
+from memory.services.indexing.progress import progress_bars
 
 
 class Command(MemoryCommand):

@@ -4,8 +4,9 @@ import pydantic_core
 from django.core.management.base import CommandParser
 
 from memory.inputs.reading import Search
-from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options, printable
+from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options
 from memory.services import search
+from memory.services.indexing.progress import printable
 from memory.types import Mode
 
 

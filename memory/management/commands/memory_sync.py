@@ -4,8 +4,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from memory.conf import suggest
 from memory.integration.registry import registrations
-from memory.management.base import MemoryCommand, progress_bars
+from memory.management.base import MemoryCommand
 from memory.services.indexing import embedding
+from memory.services.indexing.progress import progress_bars
 from memory.services.integration import catching_up
 
 

@@ -21,6 +21,7 @@ from memory.search.store import cache, statements
 from memory.search.store.arrays import Ints, PassageArrays
 from memory.search.store.cache import CachedScope, ScopeVersion
 from memory.search.store.candidates import Candidates, Part, combined
+from memory.text.traits import NOT_FROM_USER
 
 ROW_BYTES = 400  # of arrays without vectors, roughly
 POOL = 1000
@@ -86,6 +87,8 @@ class CandidateLoader:
             conditions.append(f"(entry_id IS NULL OR session_id <> '{self.scope.excluded_session}')")
         if self.scope.excluded_texts:
             conditions.append(f"(entry_id IS NULL OR digest NOT IN ({','.join(map(str, self.scope.excluded_texts))}))")
+        if speakers := ",".join(map(str, self.scope.excluded_speakers)):
+            conditions.append(f"(entry_id IS NULL OR traits & {int(NOT_FROM_USER)} NOT IN ({speakers}))")
         return f"SELECT * FROM ({passages}) scope WHERE {' AND '.join(conditions) or 'true'}"
 
     def _uncached(self, passages: str, vector: Vector | None) -> Part:
@@ -93,9 +96,10 @@ class CandidateLoader:
         return Part(arrays, np.ones(len(arrays), bool))
 
     def _without_excluded(self, messages: Part) -> Part:
-        if not (self.scope.excluded_session or self.scope.excluded_texts):
+        if not (self.scope.excluded_session or self.scope.excluded_texts or self.scope.excluded_speakers):
             return messages
         found = np.isin(messages["digest"], list(self.scope.excluded_texts))
+        found |= np.isin(messages["traits"] & int(NOT_FROM_USER), list(self.scope.excluded_speakers))
         if session := self.scope.excluded_session:
             found |= messages["group"] == sql.rows(f"SELECT {hashed('%s::uuid')}", [session], prepare=True)[0][0]
         return messages.without(found)

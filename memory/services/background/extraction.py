@@ -12,6 +12,7 @@ from django.db.models import Q
 from memory import validation
 from memory.conf import settings
 from memory.db import connections, sql
+from memory.inputs.base import named_owners
 from memory.inputs.reading import Search
 from memory.inputs.records import NewMemory
 from memory.llm import grounding, prompt
@@ -24,7 +25,6 @@ from memory.services.common import values
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.common.transactions import write
 from memory.text import analysis, budget
-from memory.text.markers import spoken
 
 logger = logging.getLogger("memory")
 
@@ -59,8 +59,7 @@ def _run(job: Job) -> None:
     rows = values.with_owner_names(
         Entry.objects.filter(pk__in=job.entry_ids, role__in=["user", "assistant"]).unexpired()
     )
-    # What `context` recalled would otherwise be learned again on every turn.
-    said = {entry: text for entry in rows.order_by("position") if (text := spoken(entry.content, entry.role).strip())}
+    said = {entry: text for entry in rows.order_by("position") if (text := entry.words())}
     entries = list(said)
     messages = [Message(entry.role, entry.name, values.aware(entry.occurred_at), text) for entry, text in said.items()]
     ask = partial(_ask, job, Chat())
@@ -98,7 +97,7 @@ def _ask(job: Job, chat: Chat, question: Question) -> str:
 
 def _outdated(ask: Callable[[Question], str], job: Job, fact: Fact) -> str | None:
     """The id of the fact that this one ends. A weak model agrees to anything, so it is asked both ways round."""
-    if not grounding.tells_of_change(spoken(fact.source.content, "user")):
+    if not grounding.tells_of_change(fact.source.words()):
         return None
     room = prompt.room_for_near_facts(fact.text, settings().LLM_CONTEXT_TOKENS)
     near = budget.within(_near(job, fact), room, lambda hit: f"10. {hit.content}\n")
@@ -119,7 +118,7 @@ def _near(job: Job, fact: Fact) -> list[Any]:
         query=fact.text, user=fact.source.user_name, kinds=["memory"], limit=3 * NEAR_FACTS, refresh_ttl=False
     )
     hits = search.search(job.developer_id, request)
-    return [hit for hit in hits if hit.agent in (None, fact.source.agent_name)][:NEAR_FACTS]
+    return [hit for hit in hits if hit.user and hit.agent in (None, fact.source.agent_name)][:NEAR_FACTS]
 
 
 @write
@@ -144,7 +143,7 @@ def _store_fact(job: Job, fact: Fact) -> None:
     expires_at = source.expires_at
     memory = theirs.filter(content__iexact=fact.text).first()
     if memory is None:
-        owners = {"user": source.user_name, "agent": source.agent_name}
+        owners = named_owners(user=source.user_name, agent=source.agent_name)
         when = values.aware(source.occurred_at)
         keys = theirs.filter(Q(agent_id=job.agent_id), public_id=supersedes).values_list("key", flat=True)
         [new] = memories.remember(
@@ -157,10 +156,10 @@ def _store_fact(job: Job, fact: Fact) -> None:
         )
         Memory.objects.filter(pk=new.id).update(extracted=True, expires_at=expires_at)
         memory = Memory.objects.get(pk=new.id)
-    elif memory.extracted and memory.expires_at:
-        Memory.objects.filter(pk=memory.pk).update(expires_at=expires_at and max(expires_at, memory.expires_at))
     link = Source(developer_id=job.developer_id, memory=memory, entry=source)
     Source.objects.bulk_create([link], ignore_conflicts=True)
+    if memory.extracted and memory.expires_at:
+        Memory.objects.filter(pk=memory.pk).update(expires_at=expires_at and max(expires_at, memory.expires_at))
     # What one agent was told must not end a fact for the agents that cannot see its successor.
     replaceable = theirs.filter(agent_id=memory.agent_id) if memory.agent_id else theirs
     if old := supersedes and replaceable.filter(public_id=supersedes).select_for_update(no_key=True).first():

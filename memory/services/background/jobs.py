@@ -79,7 +79,8 @@ def retry(jobs: QuerySet[Job]) -> int:
 
 
 def delete_old() -> None:
-    deletion.delete(Job.objects.filter(state=Job.State.DONE, updated_at__lt=Now() - KEPT_FOR))
+    with connections.atomic():
+        deletion.delete(Job.objects.filter(state=Job.State.DONE, updated_at__lt=Now() - KEPT_FOR), on_request=False)
 
 
 class JobResource(Resource):

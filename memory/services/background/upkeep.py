@@ -8,7 +8,7 @@ from collections.abc import Callable
 from django.db.models.functions import Now
 
 from memory.conf import settings
-from memory.db import connections, partitions
+from memory.db import connections, grants, partitions
 from memory.kinds import KINDS
 from memory.models import Counter, Receipt, Sweep, Transition
 from memory.models.traffic import Trouble
@@ -17,7 +17,7 @@ from memory.services import expiry
 from memory.services.background import extraction, jobs
 from memory.services.common import deletion, file_storage
 from memory.services.common.deadlines import NEVER, Deadline
-from memory.services.indexing import embedding, stale, tallies
+from memory.services.indexing import embedding, stale, tallies, upgrade
 from memory.services.integration import accounts, catching_up
 
 logger = logging.getLogger("memory")
@@ -52,9 +52,11 @@ def sweep(deadline: Deadline = NEVER) -> dict[str, int]:
 
 def _prepare_partitions() -> None:
     partitions.prepare(Transition)
+    grants.revoke_from_web_roles()
 
 
 def embed_backlog(deadline: Deadline = NEVER) -> dict[str, int]:
+    upgrade.bring_forward(deadline=deadline)  # if `migrate` was interrupted
     return {"indexed": stale.index_rows(deadline=deadline), "embedded": embedding.embed_backlog(deadline=deadline)}
 
 

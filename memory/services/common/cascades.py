@@ -1,13 +1,14 @@
 """Which of our rows go with others, and what that does to the host's rows that refer to them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
 
 from django.apps import apps
 from django.db import router
-from django.db.models import DO_NOTHING, Exists, OuterRef, ProtectedError, QuerySet
+from django.db.models import DO_NOTHING, Exists, OuterRef, ProtectedError, QuerySet, RestrictedError
 from django.db.models.deletion import Collector, get_candidate_relations_to_delete
 from django.db.models.expressions import RawSQL
 
@@ -91,19 +92,21 @@ def host_changes(rows: Rows) -> Collector:
     for key, targets in ((key, targets) for model, targets in rows.items() for key in host_keys(model)):
         referring = key.model._base_manager.using(using).filter(**{f"{key.name}__in": targets})
         if key.remote_field.on_delete is not DO_NOTHING and referring.exists():
-            try:
-                key.remote_field.on_delete(collector, key, referring, using)
-            except ProtectedError as error:
-                raise _protected_by(next(iter(error.protected_objects))) from None
+            key.remote_field.on_delete(collector, key, referring, using)
     for model, instances in collector.data.items():
         collector.clear_restricted_objects_from_set(model, instances)
     for queryset in collector.fast_deletes:
         collector.clear_restricted_objects_from_queryset(queryset.model, queryset)
     for by_key in collector.restricted_objects.values():
         for instances in filter(None, by_key.values()):
-            raise _protected_by(next(iter(instances)))
+            raise RestrictedError("Some of these rows are referred to through restricted foreign keys.", instances)
     return collector
 
 
-def _protected_by(row: Any) -> Conflict:
-    return Conflict(f"a {row._meta.verbose_name} refers to it, and its foreign key forbids the deletion")
+@contextmanager
+def as_conflict() -> Iterator[None]:
+    try:
+        yield
+    except (ProtectedError, RestrictedError) as error:
+        name = next(iter(error.args[1]))._meta.verbose_name
+        raise Conflict(f"a {name} refers to it, and its foreign key forbids the deletion") from None

@@ -1,14 +1,16 @@
-"""Deletes rows together with the traces that foreign keys do not reach."""
+"""The one path by which rows are deleted, so that the host's `on_delete`, previews and signals hold for all of them."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from django.apps import apps
 from django.db.models import QuerySet
 
 from memory.db import changes, sql
-from memory.models import Doc, Tally, Tombstone
+from memory.models import Doc, Tally
 from memory.services.common import cascades, file_storage
+from memory.services.integration import tombstones
 
 LOGGED = """
     SELECT DISTINCT model FROM django_content_type t
@@ -22,43 +24,46 @@ ORPHANED = """
 """
 
 
-def delete(rows: QuerySet[Any]) -> int:
-    """In one statement, however many there are; the database cascades."""
-    meta = rows.model._meta
-    to_delete = sql.compiled(rows.order_by().values("pk"))
-    statement = f"DELETE FROM {meta.db_table} WHERE {meta.pk.column} IN ({to_delete}) RETURNING 1"
-    [(count,)] = sql.rows(f"WITH gone AS ({statement}) SELECT count(*) FROM gone")
-    return count
-
-
-def preview(*to_delete: QuerySet[Any]) -> dict[Any, int]:
-    """How many rows of each model `delete_with_traces` would take, the host's included. Raises where it would."""
+def preview(*to_delete: QuerySet[Any], only: Collection[Any] | None = None) -> dict[Any, int]:
+    """How many rows of each model `delete` would take, the host's included. Raises where it would."""
     ours = cascades.closure(to_delete)
-    counts = Counter({model: rows.count() for model, rows in ours.items() if model is not Tally})
-    theirs = cascades.host_changes(ours)
+    counted = ours.keys() - {Tally} if only is None else only
+    counts = Counter({model: rows.count() for model, rows in ours.items() if model in counted})
+    with cascades.as_conflict():
+        theirs = cascades.host_changes(ours)
     counts.update({model: len(rows) for model, rows in theirs.data.items()})
     for rows in theirs.fast_deletes:
         counts[rows.model] += rows.count()
     return +counts
 
 
-def delete_with_traces(*to_delete: QuerySet[Any]) -> list[int]:
-    """A mirror that goes this way stays out until its row is saved again."""
-    for docs in (rows for rows in to_delete if rows.model is Doc):
-        Tombstone.add(map(Tombstone.key, docs.filter(source__isnull=False).values_list("source", flat=True)))
-    counts = delete_with_host_rows(*to_delete)
-    if any(counts):
+def delete(*to_delete: QuerySet[Any], on_request: bool = True) -> list[int]:
+    """In the caller's transaction. Without `on_request` it is upkeep, after which a mirror may be made again."""
+    with changes.watched():
+        with cascades.as_conflict():
+            prepare(*to_delete, on_request=on_request)
+        counts = list(map(delete_in_sql, to_delete))
+    if on_request and any(counts):
         clear_admin_log()
         file_storage.sync_storage_on_commit()
     return counts
 
 
-def delete_with_host_rows(*to_delete: QuerySet[Any]) -> list[int]:
-    """In the caller's transaction. The host's foreign keys follow their `on_delete`."""
-    with changes.watched():
-        if cascades.host_has_keys():
-            cascades.host_changes(cascades.closure(to_delete)).delete()
-        return list(map(delete, to_delete))
+def prepare(*to_delete: QuerySet[Any], on_request: bool = True) -> dict[str, int]:
+    """What must happen before these rows go, by us, by the ORM or by a trigger. Gives the counts of the host's rows."""
+    doomed = cascades.closure(to_delete) if on_request or cascades.host_has_keys() else {}
+    if on_request and Doc in doomed:
+        tombstones.add_for_mirrors(doomed[Doc])
+    return cascades.host_changes(doomed).delete()[1] if cascades.host_has_keys() else {}
+
+
+def delete_in_sql(rows: QuerySet[Any]) -> int:
+    """In one statement, however many there are; the database cascades. By itself it suits only derived rows."""
+    meta = rows.model._meta
+    to_delete = sql.compiled(rows.order_by().values("pk"))
+    statement = f"DELETE FROM {meta.db_table} WHERE {meta.pk.column} IN ({to_delete}) RETURNING 1"
+    [(count,)] = sql.rows(f"WITH gone AS ({statement}) SELECT count(*) FROM gone")
+    return count
 
 
 def clear_admin_log() -> None:

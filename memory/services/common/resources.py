@@ -107,7 +107,7 @@ class Resource:
         self.writing(lambda: self.erase(lookup.one(self._locked(id), id)))
 
     def erase(self, row: Any) -> None:
-        deletion.delete_with_traces(self.model.objects.filter(pk=row.pk))
+        deletion.delete(self.model.objects.filter(pk=row.pk))
 
     def save(self, row: Any) -> None:
         try:

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from memory.inputs import payloads
+from memory.integration import principal
 from memory.kinds import KINDS
 from memory.services.owners import Names
 
@@ -36,9 +38,10 @@ def public_id(row: Any) -> str:
 
 
 @contextmanager
-def rows_shown() -> Iterator[list[Any]]:
+def rows_shown(collect: bool = True) -> Iterator[list[Any]]:
     """Collects the rows that become values meanwhile."""
-    token = _shown.set(shown := list[Any]())
+    shown: list[Any] = []
+    token = _shown.set(shown if collect else None)
     try:
         yield shown
     finally:
@@ -67,4 +70,7 @@ def set_owner_names(row: T, names: Names) -> T:
 
 
 def record(row: Any) -> Any:
-    return value(KINDS[row.kind].value_type, row, user=row.user_name, agent=row.agent_name, session=row.session_name)
+    given = {"user": row.user_name, "agent": row.agent_name, "session": row.session_name}
+    if row.kind == "message" and row.parts and principal.current().user_id:
+        given["parts"] = payloads.without_instructions({"parts": row.parts})["parts"]
+    return value(KINDS[row.kind].value_type, row, **given)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+import numpy as np
 from django.db import transaction
 
 from memory.db import connections, sql
@@ -19,7 +20,7 @@ from memory.services.indexing import embedding
 from memory.text import analysis, sections, traits
 from memory.text.chunking import ChunkSize, chunks, without_inline_data
 
-BATCH = 500
+BATCH = 200
 WRITTEN_TO = """
     SELECT {columns} FROM memory_searchindex i
     WHERE developer_id = %s AND state IN ('live', 'building') ORDER BY state DESC
@@ -118,14 +119,13 @@ def add_passages(
     index: SearchIndex, records: Sequence[Searchable], wait: bool, vectors: Mapping[str, Vector] | None = None
 ) -> None:
     """`vectors` has those that have been made already, by heading and text."""
+    insert(index, records, rows_of(index, records), wait, vectors or {})
+
+
+def rows_of(index: SearchIndex, records: Sequence[Searchable]) -> list[dict[str, Any]]:
+    """The passages that these records should have."""
     size = index.chunk_size()
     rows = [row for record in records for row in _passages(index, record, size)]
-    if not rows:
-        return
-    if vectors:
-        for row in rows:
-            if (vector := vectors.get(row["heading"] + row["text"])) is not None:
-                row["embedding"] = vector.tolist()
     by_language = defaultdict(list)
     for row in rows:
         by_language[row["language"]].append(row)
@@ -133,6 +133,21 @@ def add_passages(
         analysed = analysis.analyse([row["heading"] + row["text"] for row in group], language, index.analyser)
         for row, terms in zip(group, analysed, strict=True):
             row["terms"] = " ".join(terms)
+    return rows
+
+
+def insert(
+    index: SearchIndex,
+    records: Sequence[Searchable],
+    rows: list[dict[str, Any]],
+    wait: bool,
+    vectors: Mapping[str, Vector],
+) -> None:
+    if not rows:
+        return
+    for row in rows:
+        if (vector := vectors.get(row["heading"] + row["text"])) is not None:
+            row["embedding"] = vector.tolist()
     inline = wait and index.state == SearchIndex.State.LIVE
     model = type(records[0])
     columns = [column for column in COPIED if hasattr(model, column)]
@@ -145,7 +160,10 @@ def add_passages(
 
 def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict[str, Any]]:
     texts, is_prose = record.texts(), record.kind in ("memory", "message")
-    digest = traits.digest(texts[0].body) if is_prose else 0
+    digests = {text: traits.digest(text.body) if is_prose else 0 for text in texts}
+    is_altered = is_prose and [(text.body, text.role) for text in texts] != [
+        (record.content, getattr(record, "role", ""))
+    ]
     pieces = ((text, *piece) for text in texts for piece in _pieces(index, record.kind, text, size))
     for number, (text, heading, piece) in enumerate(pieces):
         yield {
@@ -156,8 +174,8 @@ def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict
             "speaker": getattr(record, "name", ""),
             "heading": heading,
             "text": piece,
-            "traits": int(traits.of(piece, getattr(record, "role", ""))) if is_prose else 0,
-            "digest": digest,
+            "traits": int(traits.of(piece, text.role)) + traits.Trait.ALTERED * is_altered if is_prose else 0,
+            "digest": digests[text],
             "language": getattr(record, "language", "") or analysis.language_of(piece, index.language),
         }
 
@@ -181,3 +199,20 @@ def index_changed_rows(model: Any, ids: Sequence[UUID], wait: bool = True) -> No
                 if model is Memory:
                     supersession.reorder_chains(developer_id, pks[start : start + BATCH])
                 index_missing(developer_id, model, pks[start : start + BATCH], wait)
+
+
+def vectors_of(index: SearchIndex | None, model: Any, ids: Sequence[UUID]) -> dict[str, Vector]:
+    """A text that stays the same need not be embedded again."""
+    theirs = Passage.objects.filter(
+        **{f"{KINDS[model.kind].model_name}__in": ids}, search_index=index, embedding__isnull=False
+    )
+    found = theirs.values_list("heading", "text", "embedding") if index else ()
+    return {heading + text: np.asarray(vector) for heading, text, vector in found}
+
+
+def batches(rows: Any, after: Any = None) -> Iterator[list[UUID]]:
+    ids = rows.order_by("pk").values_list("pk", flat=True)
+    batch = list((ids.filter(pk__gt=after) if after else ids)[:BATCH])
+    while batch:
+        yield batch
+        batch = list(ids.filter(pk__gt=batch[-1])[:BATCH])

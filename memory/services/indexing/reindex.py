@@ -1,18 +1,16 @@
 """Builds a new search index beside the live one, then flips. Stopped at any point, it resumes."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-import numpy as np
 from django.db import OperationalError, transaction
 from django.db.models.functions import Now
 
 from memory.db import connections, hnsw, sql
-from memory.embedding.base import Vector
 from memory.errors import Conflict, EmbeddingError
 from memory.kinds import KINDS
 from memory.models import Passage, SearchIndex
@@ -20,16 +18,10 @@ from memory.services import status
 from memory.services.common import deletion
 from memory.services.common.transactions import indexes_lock, writing
 from memory.services.indexing import embedding, passages, stale
+from memory.services.indexing.progress import Progress, no_progress
 
 State = SearchIndex.State
-# Takes a stage's name and size, and gives the function to report progress to.
-Progress = Callable[[str, int], Callable[[int], object]]
-BATCH = 200
 LOCK_NOT_AVAILABLE = "55P03"
-
-
-def no_progress(stage: str, total: int) -> Callable[[int], object]:
-    return lambda count: None
 
 
 def reindex(
@@ -99,33 +91,16 @@ def _fill(index: SearchIndex, same_model: SearchIndex | None, progress: Progress
     def add(rows: Any, ids: Sequence[UUID]) -> None:
         with writing(index.developer_id):
             records = passages.without_passages(index, passages.locked(rows, ids))
-            passages.add_passages(index, records, wait=False, vectors=_vectors(same_model, rows.model, ids))
+            passages.add_passages(index, records, wait=False, vectors=passages.vectors_of(same_model, rows.model, ids))
 
     if same_model and same_model.width:
         embedding.pin_width(index, same_model.width)
     sources = [kind.model.objects.for_developer(index.developer_id).in_shared_index() for kind in KINDS.values()]
     advance = progress("Indexing", sum(rows.count() for rows in sources))
     for rows in sources:
-        for ids in _batches(rows):
+        for ids in passages.batches(rows):
             stale.setting_aside(rows.model, ids, partial(add, rows))
             advance(len(ids))
-
-
-def _vectors(index: SearchIndex | None, model: Any, ids: Sequence[UUID]) -> dict[str, Vector]:
-    """A text that stays the same need not be embedded again."""
-    theirs = Passage.objects.filter(
-        **{f"{KINDS[model.kind].model_name}__in": ids}, search_index=index, embedding__isnull=False
-    )
-    found = theirs.values_list("heading", "text", "embedding") if index else ()
-    return {heading + text: np.asarray(vector) for heading, text, vector in found}
-
-
-def _batches(rows: Any) -> Iterator[list[UUID]]:
-    ids = rows.order_by("pk").values_list("pk", flat=True)
-    batch = list(ids[:BATCH])
-    while batch:
-        yield batch
-        batch = list(ids.filter(pk__gt=batch[-1])[:BATCH])
 
 
 def _embed(index: SearchIndex, progress: Progress) -> None:
@@ -148,6 +123,6 @@ def _add_hnsw(index: SearchIndex) -> None:
 def _drop(index: SearchIndex) -> None:
     hnsw.drop(index.id)
     passages = Passage.objects.filter(search_index=index)
-    while deletion.delete(Passage.objects.filter(pk__in=passages.values("pk")[:10_000])):
+    while deletion.delete_in_sql(Passage.objects.filter(pk__in=passages.values("pk")[:10_000])):
         pass
     index.delete()

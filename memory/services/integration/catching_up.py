@@ -8,8 +8,8 @@ from memory.integration.registry import Registration, registrations
 from memory.models import Doc, Sweep
 from memory.services.common import deletion
 from memory.services.common.deadlines import Deadline
-from memory.services.indexing.reindex import Progress
-from memory.services.integration import mirrors
+from memory.services.indexing.progress import Progress
+from memory.services.integration import mirrors, tombstones
 
 UPKEEP_SECONDS = 5  # of each sweep; the next goes on from there
 
@@ -19,6 +19,7 @@ Position = tuple[str, str | None]  # the pass, and the last key that it has done
 def sync_all(wanted: list[Registration], progress: Progress) -> int:
     """Gives the number of mirrors that changed."""
     changed = 0
+    tombstones.bring_forward()
     for registration in wanted:
         advance = progress(registration.label, registration.rows().count())
         for (stage, _), pks in _batches(registration, ("rows", None)):
@@ -32,12 +33,13 @@ def remove_unregistered() -> int:
     for label in registrations:
         orphans = orphans.exclude(source__startswith=f"{label}:")
     with connections.atomic():
-        return deletion.delete_with_host_rows(orphans)[0]
+        return deletion.delete(orphans, on_request=False)[0]
 
 
 def sync_some() -> None:
     if not registrations:
         return
+    tombstones.bring_forward()
     positions: dict[str, Any] = Sweep.objects.values_list("synced", flat=True).first() or {}
     for label, registration in list(registrations.items()):
         deadline = Deadline.after(UPKEEP_SECONDS / len(registrations))

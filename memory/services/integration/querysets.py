@@ -1,9 +1,9 @@
 """`memory.hybrid_search`: ranks the rows of a host's queryset by their mirrors."""
 
 from typing import Any
+from uuid import UUID
 
-from django.db.models import CharField, IntegerField, TextField, UUIDField, Value
-from django.db.models.functions import Cast, Collate, Concat
+from django.db.models import Q
 
 from memory.db import connections
 from memory.errors import InvalidInput
@@ -12,9 +12,8 @@ from memory.integration import registry
 from memory.models import Doc
 from memory.search import querysets
 from memory.services.integration import mirrors
+from memory.services.integration.rows import source_in_sql
 from memory.types import Hits
-
-PLAIN_KEYS = (IntegerField, UUIDField, CharField, TextField)  # PostgreSQL writes these as `str` does
 
 
 def hybrid_search(rows: Any, request: Ranking) -> Hits[Any]:
@@ -30,14 +29,10 @@ def hybrid_search(rows: Any, request: Ranking) -> Hits[Any]:
 
 def _sources(registration: registry.Registration, rows: Any) -> Any:
     """A subquery where one will do, so that the keys of a large table stay in the database."""
-    pks, key = rows.order_by().values_list("pk", flat=True), rows.model._meta.pk
-    while key.is_relation:
-        key = key.target_field
-    is_plain = isinstance(key, PLAIN_KEYS) and type(key).__module__.startswith("django.")
-    if not is_plain or rows.db != connections.alias():
-        return [registration.source(pk) for pk in pks]
-    source = Concat(Value(registration.source("")), Cast("pk", CharField()))
-    return rows.model._base_manager.filter(pk__in=pks).values_list(Collate(source, "C"))
+    pks = rows.order_by().values_list("pk", flat=True)
+    if source := source_in_sql(registration, rows):
+        return rows.model._base_manager.filter(pk__in=pks).values_list(source)
+    return [registration.source(pk) for pk in pks]
 
 
 def _across_developers(docs: Any, request: Ranking) -> Hits[Any]:
@@ -50,3 +45,28 @@ def _across_developers(docs: Any, request: Ranking) -> Hits[Any]:
     found = [querysets.search_within(id, docs.for_developer(id), whole) for id in developers]
     merged = sorted((result for results in found for result in results), key=lambda result: -result.relevance)
     return Hits(merged[request.offset : end], any(results.degraded for results in found))
+
+
+def search_records(records: Any, request: Ranking) -> Hits[Any]:
+    """`hybrid_search` on a queryset of ours."""
+    querysets.require_instances(records)
+    with connections.unit_of_work(records.db):
+        allowed = records.narrowed(request)
+        developer_id = _only_developer(allowed)
+        if not developer_id:
+            return Hits()
+        results = mirrors.verified(
+            lambda: querysets.search_within(developer_id, allowed, request), mirrors.among_results
+        ).found
+        by_pk = {record.pk: record for record in records.filter(pk__in=[result.pk for result in results])}
+    return Hits(
+        (querysets.annotated(by_pk[result.pk], result) for result in results if result.pk in by_pk), results.degraded
+    )
+
+
+def _only_developer(records: Any) -> UUID | None:
+    developers = records.order_by().values_list("developer_id", flat=True)
+    first = next(iter(developers[:1]), None)
+    if first and developers.filter(Q(developer_id__lt=first) | Q(developer_id__gt=first)).exists():
+        raise InvalidInput("these rows belong to several developers; filter by one", field="developer")
+    return first

@@ -30,7 +30,7 @@ Vectors = dict[UUID, dict[int, list[float]]]
 
 def docs_of(owner: User | Agent) -> Any:
     """An agent's are those that belong to no user."""
-    return Doc.objects.visible(_visibility(owner)).unexpired()
+    return Doc.objects.visible(_visibility(owner)).servable()
 
 
 def _visibility(owner: User | Agent) -> Visibility:
@@ -74,9 +74,14 @@ def find(owner: User | Agent, request: DocSearch) -> list[tuple[Hit, str, list[f
         language=request.lang,
         keyword_hits_skip_threshold=request.mode == "hybrid",
     )
-    filtered = {"doc": docs_of(owner).containing(request.metadata_filter)} if request.metadata_filter else None
-    scope = SearchScope(owner.developer_id, frozenset(["doc"]), _visibility(owner), filtered)
-    results = mirrors.verified(lambda: pipeline.search(scope, ranking, options, vector), mirrors.among_results).found
+
+    def read() -> Any:
+        is_filtered = request.metadata_filter or mirrors.has_met_unregistered.get()
+        filtered = {"doc": docs_of(owner).containing(request.metadata_filter)} if is_filtered else None
+        scope = SearchScope(owner.developer_id, frozenset(["doc"]), _visibility(owner), filtered)
+        return pipeline.search(scope, ranking, options, vector)
+
+    results = mirrors.verified(read, mirrors.among_results).found
     found = [(result.pk, search.as_hit(result, UTC)) for result in results]
     ids = [pk for pk, _ in found]
     snippets = {doc.pk: doc.snippets() for doc in Doc.objects.filter(pk__in=ids)}
