@@ -15,6 +15,7 @@ export interface components {
             };
             "DELETE /chat/messages": {
                 query: {
+                    agent?: string;
                     session?: string;
                     user?: string;
                 };
@@ -53,6 +54,7 @@ export interface components {
             };
             "GET /chat/messages": {
                 query: {
+                    agent?: string;
                     limit?: number;
                     max_tokens?: number;
                     session?: string;
@@ -294,10 +296,10 @@ export interface components {
         NewChatItems: {
             /** @description Embed before returning. Otherwise the background does it. */
             wait?: boolean;
-            user?: string | number | null;
-            /** @description The name that you gave it. */
-            session?: string | number;
+            user?: string | number;
             agent?: string | number | null;
+            /** @description The name that you gave it. Each agent has its own default. */
+            session?: string | number;
             items: {
                 [key: string]: unknown;
             }[];
@@ -305,6 +307,10 @@ export interface components {
             classes?: (string | null)[];
             /** @description Leave out an item whose `id` the session has already. */
             skip_known_ids?: boolean;
+            /** @description Keep them out of all recall until a later call confirms them. */
+            pending?: boolean;
+            /** @description The ids of pending messages that may be recalled. */
+            confirms?: string[];
         };
         Items_MessageRecord_: {
             items: components["schemas"]["MessageRecord"][];
@@ -338,8 +344,9 @@ export interface components {
             tool_call_id: string;
         };
         ChatName: {
-            user?: string | number | null;
-            /** @description The name that you gave it. */
+            user?: string | number;
+            agent?: string | number | null;
+            /** @description The name that you gave it. Each agent has its own default. */
             session?: string | number;
         };
         /** @description A message as its provider wrote it. */
@@ -365,12 +372,14 @@ export interface components {
             roles?: ("user" | "assistant" | "system" | "developer" | "tool" | "function")[] | null;
             /** @description Leave out this session's messages. */
             exclude_session?: string | number | null;
-            user?: string | number | null;
+            user?: string | number;
             agent?: string | number | null;
             session?: string | number | null;
             /** @description A question, or the latest messages of the conversation. */
             query?: string | components["schemas"]["QueryMessage"][];
             max_tokens?: number;
+            /** @description With an agent alone: a session with no user, whose records count too. */
+            visitor_session?: string | number | null;
         };
         /** @description A message of any provider. Only its role and its text count. */
         QueryMessage: {
@@ -421,12 +430,14 @@ export interface components {
             around: components["schemas"]["MessageRecord"][];
         };
         Forget: {
-            user?: string | number | null;
+            user?: string | number;
             agent?: string | number | null;
             session?: string | number | null;
             filter?: {
                 [key: string]: unknown;
             } | null;
+            /** @description With an agent alone: also erase what its users have with it. */
+            all_users?: boolean;
             dry_run?: boolean;
         };
         Forgotten: {
@@ -444,7 +455,7 @@ export interface components {
             language?: string | null;
             /** @description Seconds; null means never. */
             ttl_seconds?: number | null;
-            user?: string | number | null;
+            user?: string | number;
             agent?: string | number | null;
             session?: string | number | null;
             content: string;
@@ -469,7 +480,7 @@ export interface components {
             language?: string | null;
             /** @description Seconds; null means never. */
             ttl_seconds?: number | null;
-            user?: string | number | null;
+            user?: string | number;
             agent?: string | number | null;
             session?: string | number | null;
             content: string;
@@ -515,7 +526,7 @@ export interface components {
             roles?: ("user" | "assistant" | "system" | "developer" | "tool" | "function")[] | null;
             /** @description Leave out this session's messages. */
             exclude_session?: string | number | null;
-            user?: string | number | null;
+            user?: string | number;
             agent?: string | number | null;
             session?: string | number | null;
             all_users?: boolean;

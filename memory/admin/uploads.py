@@ -11,7 +11,7 @@ from memory.admin import access, logs
 from memory.admin.choosing import OwnersForm
 from memory.admin.views import reason, without_settings
 from memory.errors import InvalidInput
-from memory.inputs.base import named_owners, parse
+from memory.inputs.base import parse
 from memory.kinds import KINDS
 from memory.models import Block, Developer, Doc, Entry, Memory
 from memory.transfer import archives
@@ -60,7 +60,7 @@ class UploadForm(OwnersForm):
 
     def importer(self) -> Importer:
         given = {name: value for name in Options.model_fields if (value := self.cleaned_data.get(name))}
-        importer = Importer(self.developer_id, parse(Options, given | named_owners(**self.owners)))
+        importer = Importer(self.developer_id, parse(Options, given | self.owners))
         importer.takes_exports = False
         return importer
 

@@ -3,8 +3,7 @@ from typing import Any, get_args
 from django.core.management.base import CommandError, CommandParser
 
 from memory.db import connections
-from memory.inputs.base import parse
-from memory.management.base import MemoryCommand, add_developer
+from memory.management.base import MemoryCommand, add_developer, parse_options
 from memory.services import keys
 from memory.services.indexing.progress import printable, progress_bars
 from memory.transfer.base import Options
@@ -31,7 +30,7 @@ class Command(MemoryCommand):
 
     def run(self, **options: Any) -> None:
         options["columns"] = dict(pair.partition("=")[::2] for pair in options["map"])
-        wanted = parse(Options, {name: options[name] for name in Options.model_fields})
+        wanted = parse_options(Options, options)
         developer_id = keys.developer_id(options["developer"]) if options["developer"] else None
         with progress_bars(options) as progress, connections.use_database(via="import"):
             report = Importer(developer_id, wanted, progress).run(options["path"], not options["no_wait"])
