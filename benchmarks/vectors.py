@@ -6,14 +6,14 @@ import numpy as np
 
 from benchmarks.harness import CACHE
 from memory.embedding import Embedder
-from memory.embedding.local import DEFAULT_MODEL, LocalEmbedder
+from memory.embedding.local import DEFAULT_MODEL, MINILM_REVISION, LocalEmbedder
 
 
 class CachedModel(Embedder):
     """For a model that embeds queries as it does passages. By default, our own default."""
 
     def __init__(self, model=None) -> None:
-        self.model = model or LocalEmbedder(DEFAULT_MODEL)
+        self.model = model or LocalEmbedder(DEFAULT_MODEL, MINILM_REVISION)
         CACHE.mkdir(exist_ok=True)
         self.db = sqlite3.connect(CACHE / "vectors.sqlite", check_same_thread=False, timeout=60)
         self.db.execute("PRAGMA synchronous = off")
