@@ -4,8 +4,8 @@ import random
 from datetime import timedelta
 from statistics import mean
 
-from benchmarks import chats, datasets
-from benchmarks.datasets import Conversation, Question
+from harness import chats, datasets
+from harness.datasets import Conversation, Question
 
 CHANGES_A_USER = 20
 

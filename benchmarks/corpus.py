@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import datasets
 from benchmarks.vectors import CachedModel
+from harness import datasets
 
 NOISE = 0.02  # for each of 384 numbers, which leaves a copy at a cosine of 0.93 from its turn
 EMBEDDER = "benchmarks.corpus.embed"

@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from statistics import mean
 
-from benchmarks import contexts, datasets
-from benchmarks.harness import CACHED_MODEL, own_store, table
+from benchmarks import contexts
+from benchmarks.common import CACHED_MODEL, own_store, table
+from harness import datasets
 
 BUDGET = 1000
 

@@ -4,15 +4,15 @@ import argparse
 import json
 import time
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.test import override_settings
 
-from benchmarks.harness import CACHED_MODEL, own_store, table
+from benchmarks.common import CACHED_MODEL, own_store, table
+from harness.datasets import MADE_UP
 
-EXCHANGES = Path(__file__).parent / "made_up" / "extraction.json"
+EXCHANGES = MADE_UP / "extraction.json"
 
 
 def states(text: str, key_words: list[str]) -> bool:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import chats, datasets
-from benchmarks.harness import CACHED_MODEL, own_store, table
+from benchmarks.common import CACHED_MODEL, own_store, table
+from harness import chats, datasets
 
 # A sensible start, which the weights are held near. A free fit does better here and worse elsewhere.
 PRIOR = {

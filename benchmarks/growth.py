@@ -8,8 +8,8 @@ from pathlib import Path
 import psycopg
 from tqdm import tqdm
 
+from benchmarks.common import CACHE, own_store, table, timed
 from benchmarks.corpus import EMBEDDER, corpus
-from benchmarks.harness import CACHE, own_store, table, timed
 
 SIZES = (100_000, 1_000_000)
 # Copies the first user's rows for others, triggers and all. The public API would take several times as long.

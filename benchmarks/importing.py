@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.harness import table
+from benchmarks.common import table
 
 MEMORYCTL = Path(sys.executable).with_name("memoryctl")
 

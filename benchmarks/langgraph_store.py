@@ -10,8 +10,8 @@ from pathlib import Path
 import psycopg
 from langgraph.store.postgres import AsyncPostgresStore
 
+from benchmarks.common import CACHE, own_store, table
 from benchmarks.corpus import corpus
-from benchmarks.harness import CACHE, own_store, table
 from benchmarks.stores import embed_as_lists
 
 ROWS, USERS, CALLS = 5000, 5, 300

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 from statistics import mean
 
-from benchmarks import datasets
-from benchmarks.harness import own_store, table
+from benchmarks.common import own_store, table
 from benchmarks.vectors import CachedModel
+from harness import datasets
 from memory.embedding.providers import configured_space, embedder_for
 from memory.embedding.sentence_transformers import SentenceTransformersEmbedder
 

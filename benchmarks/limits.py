@@ -5,9 +5,9 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.harness import table, timed
-from tests.limits import LIMITS, REFUSED, SIZED, cap, send
-from tests.support import Site
+from benchmarks.common import table, timed
+from harness.limits import LIMITS, REFUSED, SIZED, cap, send
+from harness.site import Site
 
 
 def measure(api: httpx.Client) -> None:

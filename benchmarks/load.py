@@ -7,9 +7,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from benchmarks import release
-from benchmarks.cluster import Cluster
-from benchmarks.harness import milliseconds, table
+from benchmarks.common import milliseconds, table
+from harness import release
+from harness.cluster import Cluster
 
 SECONDS, ROUNDS, USERS, ROWS, CLIENTS = 4, 3, 8, 1000, (1, 8, 64)
 # The services that take the requests, and their environment.

@@ -7,11 +7,11 @@ from statistics import mean
 import psycopg
 from tqdm import tqdm
 
-from benchmarks import datasets
-from benchmarks.datasets import Conversation
-from benchmarks.harness import CACHED_MODEL, own_store, table
+from benchmarks.common import CACHED_MODEL, own_store, table
 from benchmarks.stores import LangGraph, Mem0
 from benchmarks.vectors import CachedModel
+from harness import datasets
+from harness.datasets import Conversation
 
 USER = "user"
 

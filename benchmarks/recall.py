@@ -8,15 +8,16 @@ from unittest import mock
 
 from tqdm import tqdm
 
-from benchmarks import chats, contexts, datasets, lookalikes
-from benchmarks.harness import CACHED_MODEL, own_store, table
+from benchmarks import contexts
+from benchmarks.common import CACHED_MODEL, own_store, table
+from harness import chats, datasets, lookalikes
 
 # These shape a feature, and are no weights.
 CONSTANTS = {
-    "question before": ("memory.search.features.windows.QUESTION", 0),
-    "typos": ("memory.search.features.keywords.MAX_TYPOS", 0),
-    "commonness": ("memory.search.features.similarity.MAX_COMMONNESS", 0),
-    "keyword trust": ("memory.search.ranking.KEYWORD_TRUST", (1, 1)),
+    "question before": ("memory.search.ranking.features.windows.QUESTION", 0),
+    "typos": ("memory.search.ranking.features.keywords.MAX_TYPOS", 0),
+    "commonness": ("memory.search.ranking.features.similarity.MAX_COMMONNESS", 0),
+    "keyword trust": ("memory.search.ranking.weights.KEYWORD_TRUST", (1, 1)),
 }
 
 
@@ -115,8 +116,8 @@ def exact(store, data: Path, ablation: bool) -> None:
 
 def ablated(measure) -> list[list]:
     """Without each feature in turn. One that changes nothing here gets no row."""
-    from memory.search import ranking
-    from memory.search.store import cache
+    from memory.search.index import cache
+    from memory.search.ranking import weights as ranking
 
     patches = {name: mock.patch.dict(ranking.WEIGHTS, {name: 0}) for name in ranking.WEIGHTS}
     patches |= {name: mock.patch(*constant) for name, constant in CONSTANTS.items()}

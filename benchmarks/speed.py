@@ -17,10 +17,10 @@ import psycopg
 from tqdm import tqdm
 
 import memory
-from benchmarks import release
+from benchmarks.common import batches, milliseconds, own_store, table, timed
 from benchmarks.corpus import EMBEDDER, corpus
-from benchmarks.harness import batches, milliseconds, own_store, table, timed
 from benchmarks.stores import LangGraph, Mem0, Ours
+from harness import release
 
 SIZES = {"huge": 100_000, **{f"large{n}": 10_000 for n in range(3)}, **{f"small{n}": 1000 for n in range(20)}}
 STARTS = dict(zip(SIZES, np.cumsum([0, *SIZES.values()]).tolist(), strict=False))
@@ -90,7 +90,7 @@ def exact_hybrid(ours: Ours, user: str, queries: list[str]) -> list[set[int]]:
     from django.conf import settings
     from django.test import override_settings
 
-    from memory.search.store import cache
+    from memory.search.index import cache
     from memory.text import analysis
 
     with override_settings(MEMORY={**settings.MEMORY, "EXACT_SEARCH_ROWS": TOTAL, "CACHE_BYTES": 2**31}):

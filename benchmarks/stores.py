@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import psycopg
 
+from benchmarks.common import CACHE
 from benchmarks.corpus import corpus, row_of
-from benchmarks.harness import CACHE
 
 
 def embed_as_lists(texts: list[str]) -> list[list[float]]:

@@ -8,8 +8,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from benchmarks import datasets, release
-from benchmarks.harness import batches, own_store, table, timed
+from benchmarks.common import batches, own_store, table, timed
+from harness import datasets, release
 
 HISTORIES = (700, 15_000)
 KNOWLEDGE, USERS, TURNS = 5000, 100, 30

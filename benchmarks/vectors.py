@@ -4,7 +4,7 @@ import sqlite3
 
 import numpy as np
 
-from benchmarks.harness import CACHE
+from benchmarks.common import CACHE
 from memory.embedding import Embedder
 from memory.embedding.local import DEFAULT_MODEL, MINILM_REVISION, LocalEmbedder
 

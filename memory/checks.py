@@ -7,11 +7,11 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, transaction
 from django.utils.module_loading import import_string
 
-from memory import validation
-from memory.conf import settings
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import EmbedderDown, InvalidInput
 from memory.db import connections, extension, grants
 from memory.embedding.providers import DEFAULT_MODELS, IN_PROCESS, configured_space, embedder_for
-from memory.errors import EmbedderDown, InvalidInput
 from memory.services import status
 
 DOTTED_PATHS = ["RERANKER", "PRINCIPAL", "BEFORE_WRITE", "AUTHENTICATION_CLASSES", "PERMISSION_CLASSES"]

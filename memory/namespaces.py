@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from django.core.exceptions import ValidationError
-
-from memory import validation
-from memory.conf import settings
-from memory.errors import InvalidInput
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import InvalidInput
 
 __all__ = ["label_for"]
 
@@ -40,16 +38,12 @@ def _place_of_user(namespace: Sequence[str]) -> int | None:
     return None
 
 
-def label(text: str) -> str:
-    if not text or "." in text:
-        raise InvalidInput("a label cannot be empty or hold a dot")
-    return validation.key(text)
-
-
 def validate(namespace: Sequence[str]) -> None:
+    from django.core.exceptions import ValidationError
+
     try:
         for text in namespace:
-            label(text)
+            validation.namespace_label(text)
     except InvalidInput as error:
         raise ValidationError(error.reason) from None
 

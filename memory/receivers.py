@@ -10,21 +10,23 @@ from django.db import DatabaseError, router, transaction
 from django.db import connections as databases
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
 
-from memory.db import connections, grants, partitions
-from memory.errors import MemoryStoreError
-from memory.integration import principal, registry
-from memory.kinds import KINDS
+from memory.contract import principal
+from memory.contract.errors import MemoryStoreError
+from memory.db import connections, grants, partitions, registry
 from memory.models import Agent, Developer, Doc, File, Session, Tally, Transition, User
 from memory.models.base import about_to_delete, about_to_edit
+from memory.models.kinds import KINDS
 from memory.models.records import records_changed
 from memory.services import forget, keys
 from memory.services.background import schedule
-from memory.services.common import cascades, deletion, file_storage
+from memory.services.common import cascades, deletion, file_storage, tombstones
 from memory.services.indexing import passages, tallies, upgrade
 from memory.services.indexing.progress import progress_bars
-from memory.services.integration import accounts, groups, mirrors, tombstones
+from memory.services.integration import accounts, groups, mirrors
 
 logger = logging.getLogger("memory")
+
+_to_recount: set[str] = set()  # aliases
 
 
 def connect(app: AppConfig) -> None:
@@ -101,18 +103,16 @@ def _saved(sender: Any, instance: Any, using: str, raw: bool, **kwargs: Any) -> 
 
 
 def _tally_loaded(using: str, **kwargs: Any) -> None:
-    """Nothing but `loaddata` saves one."""
-    if not any(isinstance(hook, _Recount) for _, hook, _ in databases[using].run_on_commit):
-        transaction.on_commit(_Recount(_recount, using), using)
-
-
-class _Recount(partial[None]):
-    pass
+    """Nothing but `loaddata` saves a tally. It saves many, and one recount serves them all."""
+    _to_recount.add(using)
+    transaction.on_commit(partial(_recount, using), using)
 
 
 def _recount(using: str) -> None:
-    with connections.use_database(using):
-        tallies.recount()
+    if using in _to_recount:
+        _to_recount.remove(using)
+        with connections.use_database(using):
+            tallies.recount()
 
 
 def _changed(sender: Any, ids: list[Any], using: str, **kwargs: Any) -> None:

@@ -1,11 +1,7 @@
-"""Every route: `path("api/v1/", include("memory.urls"))`."""
+"""Every route, Julep's among them: `path("api/v1/", include("memory.urls"))`."""
 
-from memory.api.julep import urls as julep
-from memory.api.urls import reference, routes
+from django.urls import include, path
 
 app_name = "memory"
-urlpatterns = [
-    *julep.urlpatterns,  # first, or `agents/<id>` would take `agents/models`
-    *routes,
-    *reference([*routes, *julep.urlpatterns]),
-]
+
+urlpatterns = [path("", include("memory.julep.api.urls"))]

@@ -6,20 +6,22 @@ import pytest
 from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.core.cache import cache as django_cache
+from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
+from django.core.wsgi import get_wsgi_application
 from django.db import connection, connections
 from django.test import modify_settings
 from hypothesis import HealthCheck, Phase
 from hypothesis import settings as hypothesis_settings
 
 import memory
+from harness.provider import Provider
+from harness.site import Site
 from memory.embedding import gates
 from memory.models import ApiKey, traffic
-from memory.search.store import cache, indexes
+from memory.search.index import cache, indexes
 from memory.services import keys
-from memory.standalone import server
-from tests.databases import running_server, temporary_database
-from tests.provider import Provider
-from tests.support import Site, database_url
+from tests.support.databases import running_server, temporary_database
+from tests.support.helpers import database_url
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -46,6 +48,7 @@ def empty_the_database():
     models = [*apps.get_app_config("memory").get_models(include_auto_created=True)]
     tables = [model._meta.db_table for model in models]
     tables += ["django_admin_log", "django_session", "auth_user_user_permissions", "auth_user_groups", "auth_user"]
+    tables += ["axes_accessattempt"]
     with connection.cursor() as cursor:
         # Far quicker than TRUNCATE. With triggers off, the order does not matter.
         cursor.execute("SET LOCAL session_replication_role = replica;" + "".join(f"DELETE FROM {t};" for t in tables))
@@ -95,9 +98,21 @@ def store(database):
 
 @pytest.fixture(scope="session")
 def site_url(django_db_setup):
-    listening = server.create(server.bind("127.0.0.1", 0), 16)
-    threading.Thread(target=listening.run, daemon=True).start()
-    return f"http://127.0.0.1:{listening.effective_port}"
+    """Django's own server, in this process so that it follows a test's settings. `site.serve` starts the real one."""
+
+    class Handler(WSGIRequestHandler):
+        disable_nagle_algorithm = True
+
+        def log_message(self, *args):
+            pass
+
+    class Server(ThreadedWSGIServer):
+        request_queue_size = 256
+
+    listening = Server(("127.0.0.1", 0), Handler)
+    listening.set_app(get_wsgi_application())
+    threading.Thread(target=listening.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{listening.server_port}"
 
 
 @pytest.fixture(scope="session")
@@ -165,8 +180,8 @@ def local_site(tmp_path):
 @pytest.fixture
 def shop(database):
     """The models of a host's app, with their tables."""
-    with modify_settings(INSTALLED_APPS={"append": "tests.shop"}):
-        from tests.shop import models
+    with modify_settings(INSTALLED_APPS={"append": "tests.support.shop"}):
+        from tests.support.shop import models
 
         apps.clear_cache()
         tables = [models.Team, models.Article, models.Pin]
@@ -188,7 +203,7 @@ def account(database):
 @pytest.fixture
 def boss(database):
     """A superuser's client."""
-    from tests.staff import staff  # needs the admin to be loaded
+    from tests.support.staff import staff  # needs the admin to be loaded
 
     return staff()
 

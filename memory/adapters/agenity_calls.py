@@ -3,8 +3,8 @@
 from typing import Any
 
 from memory.client.adapting import LazyStore, async_twin, has_embedder, memories_of, parse
-from memory.errors import Conflict, InvalidInput
-from memory.inputs.base import Owners, named_owners
+from memory.contract.errors import Conflict, InvalidInput
+from memory.contract.inputs.base import Owners, named_owners
 from memory.text import budget
 from memory.types import UNSET
 

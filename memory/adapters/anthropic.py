@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from memory.client import MemoryStore
 from memory.client.adapting import async_twin, bound_user, run_file_command
-from memory.errors import Forbidden, InvalidInput, MemoryStoreError, Unavailable, missing_extra
-from memory.inputs.memory_files import NEEDED
+from memory.client.store import MemoryStore
+from memory.contract.errors import Forbidden, InvalidInput, MemoryStoreError, Unavailable, missing_extra
+from memory.contract.inputs.memory_files import NEEDED
 
 with missing_extra("anthropic"):
     from anthropic.tools import ToolError

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from memory.errors import Unavailable
+from memory.contract.errors import Unavailable
 
 MAX_OPERATIONS = 1000
 

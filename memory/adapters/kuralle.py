@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import get_args
 from urllib.parse import quote, unquote
 
-from memory import validation
-from memory.errors import InvalidInput
+from memory.contract import validation
+from memory.contract.errors import InvalidInput
 from memory.types import DEFAULT_BLOCK_LIMIT, BlockRecord, BlockScope, Id
 
 __all__ = ["FilePersistentMemoryStore"]

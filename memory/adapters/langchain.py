@@ -8,10 +8,10 @@ from pydantic import ConfigDict, SkipValidation
 
 from memory.adapters.recall import arecall, recall
 from memory.adapters.tools import MemoryTools, aanswer, as_function, chosen, required_user
-from memory.arguments import ChatContextOptions
-from memory.client import MemoryStore
 from memory.client.chat import QUERY_MESSAGES, Chat
-from memory.errors import InvalidInput, missing_extra
+from memory.client.store import MemoryStore
+from memory.contract.arguments import ChatContextOptions
+from memory.contract.errors import InvalidInput, missing_extra
 from memory.types import UNSET, Hit, Id, UserId
 
 with missing_extra("langchain"):

@@ -11,10 +11,10 @@ from typing import Any, Self
 from memory.adapters.awaitables import Background, awaitable
 from memory.adapters.batching import CallBatcher
 from memory.client.adapting import LazyStore, async_twin, items_of, parse
-from memory.conf import suggest
+from memory.contract.conf import suggest
+from memory.contract.errors import InvalidInput, missing_extra
+from memory.contract.inputs.items import ItemGet, ItemKey, ItemPut, ItemRequest, ItemSearch, NamespaceListing
 from memory.embedding import Embedder
-from memory.errors import InvalidInput, missing_extra
-from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemRequest, ItemSearch, NamespaceListing
 
 with missing_extra("langgraph"):
     from langgraph.store import base

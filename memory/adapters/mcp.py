@@ -8,7 +8,7 @@ from typing import Any
 from memory.adapters import tools
 from memory.adapters.tools import MemoryTools
 from memory.client.adapting import async_twin
-from memory.errors import MemoryStoreError, missing_extra
+from memory.contract.errors import MemoryStoreError, missing_extra
 
 with missing_extra("mcp"):
     from mcp.server import MCPServer

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 from memory.adapters.recall import arecall_for_prompt
 from memory.adapters.tools import NAMES, MemoryTools, aanswer, as_function, chosen, required_user
-from memory.arguments import ChatContextOptions
-from memory.client import MemoryStore
-from memory.errors import missing_extra
+from memory.client.store import MemoryStore
+from memory.contract.arguments import ChatContextOptions
+from memory.contract.errors import missing_extra
 from memory.types import Id, UserId
 
 with missing_extra("openai-agents"):
@@ -56,7 +56,7 @@ class MemorySession:
         """
         if not items:
             return
-        if wrapper is not None and items[-1].get("role") == "user":
+        if wrapper is not None and _ends_unanswered(items):
             stored = await await_session_mutation(self._chat.aadd(items, pending=True))
             self._pending.setdefault(wrapper, []).extend(message.id for message in stored)
         else:
@@ -82,6 +82,14 @@ class MemorySession:
     def tools(self, names: Sequence[str] = NAMES) -> list[Tool]:
         """For `Agent(tools=...)`. They act for this session's user."""
         return [_tool(MemoryTools(self._store, self._user, self._agent), name) for name in chosen(names, "names")]
+
+
+def _ends_unanswered(items: list[Any]) -> bool:
+    """What a model or a tool produces has an id. An instruction or a prefill after the user's words has none."""
+    for item in reversed(items):
+        if item.get("role") == "user" or item.get("id") or item.get("call_id"):
+            return item.get("role") == "user"
+    return False
 
 
 def _tool(tools: MemoryTools, name: str) -> Tool:

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from memory.adapters.agenity_calls import AgenityCalls
-from memory.errors import missing_extra
+from memory.contract.errors import missing_extra
 
 __all__ = ["AgenityStore"]
 

@@ -7,9 +7,9 @@ from typing import Any, Self, Unpack
 
 from memory.adapters.recall import arecall_for_prompt
 from memory.adapters.tools import MemoryTools, aanswer, as_function, chosen, required_user
-from memory.arguments import ChatContextOptions
-from memory.client import MemoryStore
-from memory.errors import missing_extra
+from memory.client.store import MemoryStore
+from memory.contract.arguments import ChatContextOptions
+from memory.contract.errors import missing_extra
 from memory.types import Id, UserId
 
 with missing_extra("pydantic-ai"):

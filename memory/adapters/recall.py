@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from memory.client import MemoryStore
 from memory.client.adapting import async_twin
-from memory.errors import Unavailable
+from memory.client.store import MemoryStore
+from memory.contract.errors import Unavailable
 from memory.types import Id
 
 logger = logging.getLogger("memory")

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from memory.client import MemoryStore
 from memory.client.adapting import async_twin, bound_user
-from memory.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound, Unavailable
-from memory.inputs.base import named_owners
+from memory.client.store import MemoryStore
+from memory.contract.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound, Unavailable
+from memory.contract.inputs.base import named_owners
 from memory.text.markers import RECALLED_KEY
 from memory.types import BlockAction, BlockScope, Id, Kind, MemoryRecord, Role, UserId
 

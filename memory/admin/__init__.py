@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.contrib import admin
+from django.utils.module_loading import import_string
 
 from memory import models
-from memory.admin import blocks, docs, entries, files, items, keys, memories, owners, platform, secrets, system, tenants
+from memory.admin import blocks, docs, entries, items, keys, memories, owners, system, tenants
 
 __all__ = ["register"]
 
@@ -19,14 +20,14 @@ ADMINS: dict[Any, Any] = {
     models.Agent: owners.AgentAdmin,
     models.Session: owners.SessionAdmin,
     models.Participant: owners.ParticipantAdmin,
-    models.Project: owners.ProjectAdmin,
+    models.Project: "memory.julep.admin.projects.ProjectAdmin",
     models.Link: memories.LinkAdmin,
     models.Relation: entries.RelationAdmin,
-    models.Task: platform.TaskAdmin,
-    models.Tool: platform.ToolAdmin,
-    models.Execution: platform.ExecutionAdmin,
-    models.File: files.FileAdmin,
-    models.Secret: secrets.SecretAdmin,
+    models.Task: "memory.julep.admin.tasks.TaskAdmin",
+    models.Tool: "memory.julep.admin.tasks.ToolAdmin",
+    models.Execution: "memory.julep.admin.tasks.ExecutionAdmin",
+    models.File: "memory.julep.admin.files.FileAdmin",
+    models.Secret: "memory.julep.admin.secrets.SecretAdmin",
     models.ApiKey: keys.ApiKeyAdmin,
     models.Developer: tenants.DeveloperAdmin,
     models.StaffLimit: tenants.StaffLimitAdmin,
@@ -38,7 +39,7 @@ ADMINS: dict[Any, Any] = {
 
 def register(site: admin.AdminSite) -> None:
     for model, model_admin in ADMINS.items():
-        site.register(model, model_admin)
+        site.register(model, import_string(model_admin) if isinstance(model_admin, str) else model_admin)
 
 
 register(admin.site)

@@ -14,11 +14,11 @@ from django.http import HttpResponse
 from django.utils.html import format_html_join
 from django.utils.text import capfirst
 
-from memory import validation
 from memory.admin import access, filters, labels
 from memory.admin.deleting import DeletingMixin
 from memory.admin.editing import EditingMixin
 from memory.admin.logs import LoggingMixin
+from memory.contract import validation
 from memory.db import connections
 from memory.models import Developer
 from memory.services.common import lookup

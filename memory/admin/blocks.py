@@ -6,7 +6,7 @@ from django.utils.text import Truncator
 
 from memory.admin import filters, markup
 from memory.admin.base import TenantAdmin
-from memory.inputs.blocks import BlockKey, BlockSave
+from memory.contract.inputs.blocks import BlockKey, BlockSave
 from memory.models import Block
 from memory.services import blocks
 

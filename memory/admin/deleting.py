@@ -11,8 +11,8 @@ from django.http import HttpResponse
 from memory import models
 from memory.admin import labels
 from memory.admin.views import ViewsMixin, reason
+from memory.contract.errors import Conflict
 from memory.db import connections
-from memory.errors import Conflict
 from memory.services.common import deletion
 
 LISTED = 100

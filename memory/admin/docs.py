@@ -7,8 +7,8 @@ from memory.admin import uploads
 from memory.admin.labels import OWNERS
 from memory.admin.paging import paged
 from memory.admin.records import OWNED, TIMES, RecordAdmin, RecordForm
-from memory.inputs.base import parse
-from memory.inputs.records import NewDoc
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.records import NewDoc
 from memory.models import Doc, Passage
 from memory.services import docs
 

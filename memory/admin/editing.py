@@ -10,8 +10,8 @@ from django.http import HttpResponse, HttpResponseRedirect
 from memory.admin import access, fields, labels, resubmissions
 from memory.admin.forms import TenantForm
 from memory.admin.views import REFUSALS, ViewsMixin
+from memory.contract.inputs.base import Input
 from memory.db import connections
-from memory.inputs.base import Input
 from memory.models import Developer
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services.common.transactions import writing

@@ -13,8 +13,8 @@ from memory.admin.forms import TenantForm
 from memory.admin.labels import OWNERS
 from memory.admin.paging import paged
 from memory.admin.records import OWNED, TIMES, RecordAdmin, RecordForm
-from memory.inputs.base import parse
-from memory.inputs.messages import NewMessages
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.messages import NewMessages
 from memory.models import Entry, Memory, Session
 from memory.services import messages
 from memory.services.common import cascades

@@ -10,12 +10,12 @@ from django.contrib.admin.models import DELETION
 from django.db.models import Case, Q, When
 from django.http import HttpResponse
 
-from memory import validation
 from memory.admin import access, logs, resubmissions
 from memory.admin.base import TenantAdmin
 from memory.admin.deleting import PARTS, Selection
 from memory.admin.forms import ExpiringForm
-from memory.inputs.reading import Ranking
+from memory.contract import validation
+from memory.contract.inputs.reading import Ranking
 from memory.search.querysets import search_within
 from memory.services import expiry
 from memory.services.common import lookup

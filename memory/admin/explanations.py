@@ -1,7 +1,7 @@
 """The playground's plain words for what the ranking and the context do."""
 
-from memory.context.choosing import Reason
-from memory.context.omissions import Omission
+from memory.search.context.choosing import Reason
+from memory.search.context.omissions import Omission
 
 BLOCK = "A block goes into every context."
 WHY_IN: dict[Reason, str] = {

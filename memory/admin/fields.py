@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from memory.inputs.base import MAX_TTL
+from memory.contract.inputs.base import MAX_TTL
 
 UNITS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 

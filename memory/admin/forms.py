@@ -11,8 +11,9 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import models
 
 from memory.admin.views import reason
-from memory.errors import InvalidInput, MemoryStoreError
-from memory.inputs.base import MAX_TTL, Input, optional, parse
+from memory.contract.errors import InvalidInput, MemoryStoreError
+from memory.contract.inputs.base import MAX_TTL, Input, optional, parse
+from memory.db.internals import ValidatesOwners
 from memory.services.common.values import aware
 
 # Where a constraint has no message of its own, Django would give its name.
@@ -26,7 +27,7 @@ RULES = {
 }
 
 
-class TenantForm(forms.ModelForm):
+class TenantForm(ValidatesOwners, forms.ModelForm):
     # A digest of each field as the page showed it, which tells this person's edits from anyone else's since.
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -144,10 +145,6 @@ class TenantForm(forms.ModelForm):
 
     def field_for(self, api_field: str) -> str:
         return api_field
-
-    def _get_validation_exclusions(self) -> set[str]:
-        """Uniqueness is per developer, also where the form has no field for it."""
-        return super()._get_validation_exclusions() - {"developer", "user", "agent", "session"} | set(self.errors)  # type: ignore[misc]
 
 
 class ExpiringForm(TenantForm):

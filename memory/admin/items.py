@@ -9,13 +9,14 @@ from django.contrib import admin
 from django.db.models import Q
 from django.utils.text import Truncator
 
-from memory import namespaces, validation
+from memory import namespaces
 from memory.admin import access, filters
 from memory.admin.base import COUNTED
 from memory.admin.expiring import MOST_DEVELOPERS, ExpiringAdmin
 from memory.admin.forms import ExpiringForm
 from memory.admin.paging import paged
-from memory.inputs.items import ItemPut
+from memory.contract import validation
+from memory.contract.inputs.items import ItemPut
 from memory.models import Item, User
 from memory.models.visibility import under
 from memory.services import items, owners

@@ -12,7 +12,7 @@ from memory.admin.base import TenantAdmin
 from memory.admin.deleting import Selection
 from memory.admin.forms import ExpiringForm
 from memory.admin.views import api_url
-from memory.inputs.directory import KeyFields
+from memory.contract.inputs.directory import KeyFields
 from memory.models import ApiKey
 from memory.services import keys
 

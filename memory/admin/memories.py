@@ -11,10 +11,10 @@ from memory.admin.base import EdgeAdmin
 from memory.admin.labels import OWNERS
 from memory.admin.paging import paged
 from memory.admin.records import OWNED, TIMES, RecordAdmin
-from memory.errors import Conflict
-from memory.inputs.base import parse
-from memory.inputs.reading import Search
-from memory.inputs.records import LinkTo, NewMemory
+from memory.contract.errors import Conflict
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.reading import Search
+from memory.contract.inputs.records import LinkTo, NewMemory, Restore
 from memory.models import Entry, Link, Memory
 from memory.models.validity import in_force
 from memory.services import links, memories, records, search, supersession
@@ -76,7 +76,7 @@ class MemoryAdmin(RecordAdmin):
 
     def restore_view(self, request: Any, pk: str, version: int) -> HttpResponseRedirect:
         memory = self.row(request, pk, "change")
-        records.restore(memory.developer_id, memory.public_id, version)
+        records.restore(memory.developer_id, memory.public_id, Restore(version=version))
         self.log_change(request, memory, f"Restored version {version}.")
         self.message_user(request, f"Version {version} is now the newest.")
         return HttpResponseRedirect(self.url("change", pk))

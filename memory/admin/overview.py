@@ -5,12 +5,13 @@ from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
+from django.apps import apps
 from django.contrib.admin.sites import all_sites
 from django.db.models.functions import Now
 
 from memory.admin import access, uploads
 from memory.admin.paging import paged
-from memory.conf import settings
+from memory.contract.conf import settings
 from memory.db import sql
 from memory.embedding.providers import configured_space
 from memory.models import Doc, Entry, Item, Job, Memory, Passage, SearchIndex, User
@@ -65,8 +66,9 @@ def facts(request: Any, site_name: str) -> dict[str, Any]:
         "advice": [(index, status.advice(index)) for index in indexes.page],
         "more": [
             model._meta
-            for model, model_admin in site._registry.items()
-            if not getattr(model_admin, "in_menu", True) and model_admin.has_view_or_change_permission(request)
+            for model in filter(site.is_registered, apps.get_models())
+            if not getattr(model_admin := site.get_model_admin(model), "in_menu", True)
+            and model_admin.has_view_or_change_permission(request)
         ],
     }
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.utils import model_ngettext, quote
+from django.contrib.admin.utils import quote
 from django.contrib.auth import get_user_model
 from django.db.models import Value
 from django.db.models.functions import Now
@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 from memory.admin import access, filters, labels, transcripts, uploads
 from memory.admin.base import TenantAdmin
 from memory.admin.paging import Paged, paged
-from memory.inputs.directory import AgentFields, ProjectFields, SessionFields, UserFields
+from memory.contract.inputs.directory import AgentFields, SessionFields, UserFields
 from memory.models import Agent, Block, Doc, Entry, File, Item, Memory, Participant, Session, Task, Tool, User
 from memory.services import forget
 from memory.transfer import export
@@ -162,14 +162,3 @@ class ParticipantAdmin(TenantAdmin):
             shared = f"That session was {obj.session.user}’s own. It is now shared with {obj.user}."
             self.message_user(request, shared, messages.WARNING)
         return super().response_add(request, obj, post_url_continue)
-
-
-class ProjectAdmin(TenantAdmin):
-    in_menu = False
-    list_display = ["canonical_name", "name", "created_at"]
-    search_fields = ["canonical_name", "name"]
-    api_input = ProjectFields
-
-    def delete_obstacles(self, rows: Any) -> list[str]:
-        counts = {model._meta: model.objects.filter(project__in=rows).count() for model in (User, Agent, File)}
-        return [f"In use by {count:,} {model_ngettext(meta, count)}." for meta, count in counts.items() if count]

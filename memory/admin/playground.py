@@ -9,21 +9,21 @@ from django import forms
 from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 
-from memory import validation
 from memory.admin import access, explanations, markup, transcripts
 from memory.admin.choosing import OwnersForm
 from memory.admin.fields import OptionalJsonField
 from memory.admin.views import api_url, reason
-from memory.conf import settings
-from memory.context import builder, queries
-from memory.errors import InvalidInput
-from memory.inputs.base import parse
-from memory.inputs.reading import ContextRequest, Search
-from memory.kinds import KINDS, OWNED_KINDS
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.reading import ContextRequest, Search
 from memory.models import Block, Developer, Entry, Session
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.models.entries import ROLES
+from memory.models.kinds import KINDS, OWNED_KINDS
 from memory.services import search
+from memory.services.context import builder, queries
 from memory.types import Hit
 
 MODES = {"hybrid": "Hybrid", "text": "Keyword", "vector": "Vector"}

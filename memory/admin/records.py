@@ -10,8 +10,8 @@ from memory.admin import filters
 from memory.admin.expiring import ExpiringAdmin
 from memory.admin.forms import ExpiringForm
 from memory.admin.labels import OWNERS
-from memory.inputs.base import parse
-from memory.kinds import OWNED_KINDS
+from memory.contract.inputs.base import parse
+from memory.models.kinds import OWNED_KINDS
 from memory.services import owners, records
 
 TIMES: Any = ("Time", {"fields": ["occurred_at", "ttl", "expires_at"]})

@@ -6,11 +6,12 @@ from django.contrib import admin
 from django.http import Http404, HttpResponseRedirect
 from django.urls import reverse
 
-from memory import models, validation
+from memory import models
 from memory.admin import access, filters, logs
 from memory.admin.base import COUNTED, ReadOnlyAdmin
-from memory.conf import settings
-from memory.kinds import KINDS
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.models.kinds import KINDS
 from memory.models.validity import UNEXPIRED
 from memory.services.background import jobs
 from memory.services.indexing import embedding

@@ -9,6 +9,7 @@ from django.contrib.auth import get_user_model
 from memory.admin import access, labels
 from memory.admin.base import TenantAdmin
 from memory.admin.forms import TenantForm
+from memory.contract.inputs.reading import ForgetDeveloper
 from memory.models import StaffLimit
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services import forget
@@ -37,7 +38,7 @@ class DeveloperAdmin(ForUnlimitedStaff):
 
     def erase(self, rows: Any) -> None:
         for developer in rows:
-            forget.forget_developer(developer.pk)
+            forget.forget_developer(developer.pk, ForgetDeveloper())
 
 
 class StaffLimitForm(TenantForm):

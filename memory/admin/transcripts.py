@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import Prefetch
 from django.urls import reverse
 
-from memory import validation
 from memory.admin import access, labels
 from memory.admin.paging import paged
-from memory.inputs import payloads
-from memory.inputs.attachments import Attachment, attachments
+from memory.contract import validation
+from memory.contract.inputs import payloads
+from memory.contract.inputs.attachments import Attachment, attachments
 from memory.models import Entry, Memory, Session, Source
 from memory.services.common import lookup
 

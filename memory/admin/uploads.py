@@ -10,10 +10,10 @@ from django.core.exceptions import PermissionDenied
 from memory.admin import access, logs
 from memory.admin.choosing import OwnersForm
 from memory.admin.views import reason, without_settings
-from memory.errors import InvalidInput
-from memory.inputs.base import parse
-from memory.kinds import KINDS
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import parse
 from memory.models import Block, Developer, Doc, Entry, Memory
+from memory.models.kinds import KINDS
 from memory.transfer import archives
 from memory.transfer.base import Options
 from memory.transfer.importer import Importer

@@ -11,8 +11,8 @@ from django.template.response import TemplateResponse
 from django.urls import NoReverseMatch, path, reverse
 
 from memory.admin import access
+from memory.contract.errors import MemoryStoreError
 from memory.db import connections
-from memory.errors import MemoryStoreError
 
 REFUSALS = (MemoryStoreError, IntegrityError)
 SETTING = re.compile(r" \([A-Z]+(_[A-Z]+)+\)")

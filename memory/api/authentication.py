@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.settings import api_settings
 
 from memory.api import wire
-from memory.inputs.base import parse
-from memory.inputs.directory import ForUser
-from memory.integration.principal import HEADER, Principal
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.directory import ForUser
+from memory.contract.principal import HEADER, Principal
 from memory.models import ApiKey
 from memory.services import keys
 from memory.services.integration import logins

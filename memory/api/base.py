@@ -1,72 +1,47 @@
-"""What every route shares. `@endpoint` both parses a request and documents it."""
+"""What every route shares."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import wraps
-from typing import Any, Generic, TypeVar
+from datetime import timedelta
+from functools import partial
+from typing import Any, ClassVar
 from uuid import UUID
 
 from django.core.handlers.asgi import ASGIRequest
-from django.db import connections as databases
 from django.http import HttpResponseBase, QueryDict, StreamingHttpResponse
 from django.utils.module_loading import import_string
+from rest_framework.decorators import action
 from rest_framework.exceptions import NotAuthenticated, Throttled
-from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSet
 
-from memory.api import authentication, errors, idempotency, streams, wire
+from memory.api import authentication, errors, idempotency, wire
 from memory.api.authentication import KeyAuthentication
-from memory.api.schema import Schema, Spec
-from memory.client import MemoryStore
-from memory.conf import settings
+from memory.api.schema import Schema
+from memory.client.store import MemoryStore
+from memory.contract import replies
+from memory.contract.conf import settings
+from memory.contract.declarations import Endpoint, Group, Operation
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import Input
+from memory.contract.principal import UNCONFINED, acting_as
 from memory.db import connections
-from memory.errors import InvalidInput
-from memory.inputs.base import Input
-from memory.integration.principal import UNCONFINED, acting_as
-from memory.metrics import metrics
 from memory.models import ApiKey
-from memory.services import confinement, throttle
-from memory.types import Page
+from memory.search.metrics import metrics
+from memory.services import calls, confinement, throttle
 
-T = TypeVar("T")
-
-
-@dataclass
-class Items(Generic[T]):
-    items: list[T]
-
-
-@dataclass
-class Paged(Generic[T]):
-    items: list[T]
-    next: str | None
-
-
-def page_of(shape: Any) -> Any:
-    return Paged[shape]
-
-
-@dataclass
-class Deleted:
-    id: str
-    deleted_at: datetime
-    jobs: list[str]
-
-    @classmethod
-    def now(cls, id: Any) -> "Deleted":
-        return cls(str(id), datetime.now(UTC), [])
+STANDARD_ACTIONS = {"list", "create", "retrieve", "upsert", "update", "partial_update", "destroy"}
 
 
 class Endpoints(ViewSet):
-    """A route is closed to a caller who is bound to one user, unless its class is `open_to_users`."""
+    """A subclass that names a `group` gets an action for each of its operations. `@endpoint` adds any other."""
 
+    group: ClassVar[Group]
+    tag: ClassVar[str]
     authentication_classes: Any = [KeyAuthentication]  # and those of the setting, unless a subclass names others
     permission_classes: Any = []
-    open_to_users = False
+    open_to_users = False  # whether a caller who is bound to one user may use it
     lookup_field = "id"
     lookup_value_regex = "[^/]+"
     developer_id: UUID
@@ -78,13 +53,19 @@ class Endpoints(ViewSet):
     versioning_class = None
     metadata_class = None
     schema: Any = Schema()
-    invalid_status = 400  # for a body of the wrong shape; Julep's routes answer 422
+    invalid_status = 400  # for a body of the wrong shape
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "group" in vars(cls):
+            inherited = {name: getattr(cls.group, name) for name in ("tag", "open_to_users", "invalid_status")}
+            for name, value in (inherited | _actions_of(cls.group)).items():
+                if name not in vars(cls):
+                    setattr(cls, name, value)
 
     @classmethod
     def as_view(cls, actions: Any = None, **options: Any) -> Any:
-        view: Any = super().as_view(actions, **options)
-        view._non_atomic_requests = set(databases)  # no transaction may span a call to the model
-        return view
+        return connections.non_atomic(super().as_view(actions, **options))
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
         started, status = time.perf_counter(), 500
@@ -97,7 +78,7 @@ class Endpoints(ViewSet):
                 and isinstance(response, StreamingHttpResponse)
                 and not response.is_async
             ):
-                response.streaming_content = streams.asynchronously(iter(response))
+                response.streaming_content = wire.asynchronously(iter(response))
             return response
         finally:
             method = request.method if request.method.lower() in self.http_method_names else "other"
@@ -105,6 +86,7 @@ class Endpoints(ViewSet):
             metrics().request_seconds.labels(route, method, status).observe(time.perf_counter() - started)
 
     def initialize_request(self, request: Any, *args: Any, **kwargs: Any) -> Request:
+        self.django_request = request
         made: Any = super().initialize_request(request, *args, **kwargs)
         return wire.ApiRequest(request, made.parsers, made.authenticators, made.negotiator, made.parser_context)
 
@@ -154,6 +136,9 @@ class Endpoints(ViewSet):
         data = self.request.data
         return {} if isinstance(data, QueryDict) and not data else data
 
+    def query_fields(self, model: type[Input]) -> dict[str, Any]:
+        return wire.query_fields(self.request.query_params, model)
+
     def parsed(self, model: Any, data: Any) -> Any:
         try:
             return confinement.parse(model, data)
@@ -161,54 +146,60 @@ class Endpoints(ViewSet):
             error.status = self.invalid_status
             raise
 
+    def service(self, operation: Operation, parent_id: str | None) -> Callable[..., Any]:
+        return calls.service_of(operation, self.developer_id, parent_id)
 
-def endpoint(
-    *,
-    body: Any = None,
-    query: Any = None,
-    reply: Any = None,
-    status: int = 200,
-    reads: bool = False,
-    upload: str | None = None,
-) -> Callable[[Any], Any]:
-    """The method gets `body` and `query` as validated inputs. Each may be a function of the view.
+    def respond(self, spec: Endpoint, work: Callable[..., Any]) -> HttpResponseBase:
+        """`work` gets `query` and `body` as validated inputs, if the route has them."""
+        with acting_as(self.principal):
+            calls.require_allowed(spec, self.open_to_users)
+            wire.require_utf8_query(self.request)
+            query = confinement.parse(spec.query or Input, self.query_fields(spec.query or Input))
+            inputs = {"query": query} if spec.query else {}
+            inputs |= {"body": self.parsed(spec.body, self.body())} if spec.body else {}
 
-    `reads` marks a POST that changes nothing.
-    """
-    spec = Spec(body, query, reply, status, upload)
+            def perform() -> Any:
+                if isinstance(result := work(**inputs), HttpResponseBase):
+                    return result
+                if isinstance(reply := replies.wrapped(spec.reply, result), replies.Paged):
+                    reply.next = reply.next and wire.url_of_page(self.request, reply.next)
+                return Response(reply, spec.status)
 
-    def decorate(method: Any) -> Any:
-        @wraps(method)
-        def run(view: Endpoints, request: Request, **path: Any) -> HttpResponseBase:
-            path.pop("format", None)  # a router's suffix; the reply is JSON
-            with acting_as(view.principal):
-                writes = not reads and request.method not in SAFE_METHODS
-                if writes:
-                    confinement.require_writable()
-                if not view.open_to_users:
-                    confinement.require_unbound()
-                inputs = _inputs(view, spec.of(view))
-
-                def perform() -> Any:
-                    result = method(view, **path, **inputs)
-                    if isinstance(result, HttpResponseBase):
-                        return result
-                    return Response(wire.paged(request, result) if isinstance(result, Page) else result, status)
-
-                if writes and not upload and idempotency.HEADER in request.headers:
-                    return idempotency.once(view, view.body() if spec.body else None, perform)
-                return perform()
-
-        run.spec = spec  # type: ignore[attr-defined]
-        return run
-
-    return decorate
+            if spec.writes and not spec.upload and idempotency.HEADER in self.request.headers:
+                return idempotency.once(self, self.body() if spec.body else None, perform)
+            return perform()
 
 
-def _inputs(view: Endpoints, spec: Spec) -> dict[str, Any]:
-    parameters = confinement.parse(spec.query or Input, wire.query_fields(view.request, spec.query))
-    inputs = {"query": parameters} if spec.query else {}
-    return inputs | ({"body": view.parsed(spec.body, view.body())} if spec.body else {})
+def endpoint(route: str, **options: Any) -> Callable[[Any], Any]:
+    """For a route that is no call of the Python API. `options` are those of `Endpoint`."""
+    return lambda method: _action(Endpoint(route=route, description=method.__doc__ or "", **options), method)
+
+
+def _action(spec: Endpoint, method: Callable[..., Any]) -> Any:
+    def run(view: Endpoints, request: Request, **path: Any) -> HttpResponseBase:
+        path.pop("format", None)  # a router's suffix; the reply is JSON
+        return view.respond(spec, partial(method, view, **path))
+
+    run.spec = spec  # type: ignore[attr-defined]
+    return run
+
+
+def _actions_of(group: Group) -> dict[str, Any]:
+    """Those beyond the standard ones are marked as `@action` would mark them, so that a host's router finds them."""
+    actions, first_of_path = {}, dict[str, Any]()
+    for name, operation in group.operations.items():
+        if operation.over_http:
+            run = actions[name] = _action(operation, partial(_call_service, operation))
+            run.__name__, method, path = name, operation.method.lower(), operation.path
+            if path in first_of_path:
+                getattr(first_of_path[path].mapping, method)(run)
+            elif name not in STANDARD_ACTIONS:
+                first_of_path[path] = action([method], "<id>" in path, path.rpartition("/")[2])(run)  # type: ignore[list-item]
+    return actions
+
+
+def _call_service(operation: Operation, view: Endpoints, parent_id: str | None = None, **arguments: Any) -> Any:
+    return view.service(operation, parent_id)(*arguments.values())
 
 
 def _instances(paths: list[str]) -> list[Any]:

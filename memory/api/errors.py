@@ -7,11 +7,12 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.core.signals import got_request_exception
 from django.http import Http404
+from django.utils.log import log_response
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
+from memory.contract.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound
 from memory.db import connections
-from memory.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound
 
 logger = logging.getLogger("memory")
 RETRY_SECONDS = "2"
@@ -42,19 +43,15 @@ def handle(error: Exception, context: Any) -> Response:
             response["Retry-After"] = str(wait)
         return response
     if not isinstance(error, MemoryStoreError):
-        request = context["request"]._request
+        request = context["view"].django_request
         got_request_exception.send(sender=None, request=request)  # for error trackers, as Django would
-        logging.getLogger("django.request").error(
-            "Internal Server Error: %s", request.path, exc_info=error, extra={"status_code": 500, "request": request}
-        )
         response = reply(500, "error", "something went wrong on the server; its log has the cause")
-        response._has_been_logged = True  # type: ignore[attr-defined]
+        log_response("Internal Server Error: %s", request.path, response=response, request=request, exception=error)
         return response
     if error.status == 503:
         logger.warning("%s", error)
         return Response(error.detail, 503, headers={"Retry-After": RETRY_SECONDS})
-    # Julep's SDK would otherwise repeat a 409 for 20 seconds.
-    return Response(error.detail, error.status, headers={"x-should-retry": "false"})
+    return Response(error.detail, error.status)
 
 
 def _problems(detail: Any, field: str = "") -> Iterator[tuple[str, str]]:

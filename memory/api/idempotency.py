@@ -14,8 +14,8 @@ from django.db.models.functions import Now
 from rest_framework.response import Response
 
 from memory.api import wire
+from memory.contract.errors import Conflict, Gone
 from memory.db import connections, sql
-from memory.errors import Conflict, Gone
 from memory.models import Doc, Entry, Receipt
 from memory.services.common import lookup, values
 from memory.services.common.encryption import fernet

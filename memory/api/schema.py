@@ -1,30 +1,18 @@
 """Describes the routes in OpenAPI, from the same models that validate them."""
 
-from dataclasses import dataclass, replace
-from inspect import isfunction
+import re
+from dataclasses import dataclass
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
-from drf_spectacular.utils import OpenApiExample, OpenApiParameter
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from memory.api import examples
+from memory.contract.declarations import Endpoint
 
 REFERENCE = "#/components/schemas/{model}"
-
-
-@dataclass(frozen=True)
-class Spec:
-    body: Any
-    query: Any
-    reply: Any
-    status: int
-    upload: str | None
-
-    def of(self, view: Any) -> "Spec":
-        return replace(self, **{name: part(view) for name, part in vars(self).items() if isfunction(part)})
 
 
 @dataclass
@@ -55,69 +43,56 @@ class Generator(GenerateJsonSchema):
 class Schema(AutoSchema):
     view: Any
 
-    @property
-    def spec(self) -> Spec:
-        return getattr(self.view, self.view.action).spec.of(self.view)
+    def get_operation(self, path: str, path_regex: str, path_prefix: str, method: str, registry: Any) -> Any:
+        spec: Endpoint | None = getattr(getattr(self.view, self.view.action, None), "spec", None)
+        if spec is None:  # an action that a host's subclass has added
+            return None
+        self.registry = registry
+        in_path = [
+            {"in": "path", "name": name, "schema": {"type": "string"}, "required": True}
+            for name in re.findall(r"{(\w+)}", path)
+        ]
+        operation: dict[str, Any] = {
+            "operationId": f"{type(self.view).__name__.removesuffix('ViewSet')}.{self.view.action}",
+            "description": spec.description,
+            "parameters": in_path + self._in_query(spec.query),
+            "tags": [self.view.tag],
+            "requestBody": self._body(spec),
+            "security": [{"bearer": []}, {"apiKey": []}] if self.view.authentication_classes else [],
+            "responses": {
+                str(spec.status): {"description": "Success", **self._reply(spec.reply)},
+                "default": {"description": "An error", **self._content(Error, "serialization")},
+            },
+        }
+        return {name: part for name, part in operation.items() if part}
 
-    def is_excluded(self) -> bool:
-        """An action that a host's subclass adds has no spec of ours."""
-        return not hasattr(getattr(self.view, self.view.action, None), "spec")
-
-    def get_operation_id(self) -> str:
-        return f"{type(self.view).__name__.removesuffix('ViewSet')}.{self.view.action}"
-
-    def get_tags(self) -> list[str]:
-        return [self.view.tag]
-
-    def get_description(self, *args: Any) -> str:
-        return getattr(self.view, self.view.action).__doc__ or ""
-
-    def get_auth(self) -> list[Any]:
-        return [{"bearer": []}, {"apiKey": []}] if self.view.authentication_classes else []
-
-    def _get_serializer(self) -> None:
-        """There is none, and looking for one logs an error."""
-
-    def _resolve_path_parameters(self, variables: list[str]) -> list[Any]:
-        return [{"in": "path", "name": name, "schema": {"type": "string"}, "required": True} for name in variables]
-
-    def get_override_parameters(self) -> list[Any]:
-        if not self.spec.query:
+    def _in_query(self, model: Any) -> list[dict[str, Any]]:
+        if not model:
             return []
-        described = self._describe(self.spec.query, "validation")
-        given = examples.QUERIES.get(self.spec.query.__name__, {})
+        described, given = self._describe(model, "validation"), examples.QUERIES.get(model.__name__, {})
         return [
-            OpenApiParameter(
-                name,
-                _in_a_query(field),
-                required=name in described.get("required", ()),
-                examples=[OpenApiExample("Example", given[name])] if name in given else None,
-            )
-            for name, field in described["properties"].items()
+            {"in": "query", "name": name, "schema": _in_a_query(field)}
+            | ({"required": True} if name in described.get("required", ()) else {})
+            | ({"examples": {"Example": {"value": given[name]}}} if name in given else {})
+            for name, field in sorted(described["properties"].items())
         ]
 
-    def _get_request_body(self, direction: str = "request") -> Any:
-        if name := self.spec.upload:
+    def _body(self, spec: Endpoint) -> dict[str, Any] | None:
+        if name := spec.upload:
             form = {"type": "object", "properties": {name: {"type": "string", "format": "binary"}}, "required": [name]}
             return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
-        if not self.spec.body:
+        if not spec.body:
             return None
-        body = self._content(self.spec.body, "validation")
-        if example := examples.BODIES.get(self.spec.body.__name__):
+        body = self._content(spec.body, "validation")
+        if example := examples.BODIES.get(spec.body.__name__):
             body["content"]["application/json"]["example"] = example
         return {"required": True, **body}
 
-    def _get_response_bodies(self, direction: str = "response") -> Any:
-        reply = self.spec.reply
+    def _reply(self, reply: Any) -> dict[str, Any]:
         if isinstance(reply, str | tuple):
             media_types = [reply] if isinstance(reply, str) else reply
-            content: Any = {"content": {each: {"schema": _text_or_bytes(each)} for each in media_types}}
-        else:
-            content = self._content(reply, "serialization") if reply else {}
-        return {
-            str(self.spec.status): {"description": "Success", **content},
-            "default": {"description": "An error", **self._content(Error, "serialization")},
-        }
+            return {"content": {each: {"schema": _text_or_bytes(each)} for each in media_types}}
+        return self._content(reply, "serialization") if reply else {}
 
     def _content(self, shape: Any, mode: Any) -> dict[str, Any]:
         # In a list, so that the shape itself becomes a named component.

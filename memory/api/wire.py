@@ -1,13 +1,14 @@
 """JSON in and JSON out, whatever the host's DRF defaults are."""
 
-import gc
 import json
-import re
+from collections.abc import AsyncIterator, Iterator
 from itertools import islice
 from typing import Any, get_origin
 from urllib.parse import unquote
 
+import ijson
 import pydantic_core
+from asgiref.sync import sync_to_async
 from django.http import QueryDict
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
@@ -15,17 +16,10 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.utils.urls import remove_query_param, replace_query_param
 
-from memory import validation
-from memory.conf import MB, settings
-from memory.errors import InvalidInput, LimitExceeded
-from memory.inputs.base import Input
-from memory.types import Page
-
-LARGE_BODY = 4 * MB
-JULEP_FILTER = "metadata_filter."
-IGNORED_PARAMETERS = {"connection_pool"}  # Julep's SDK sends it by mistake
-# Punctuation, and then a string, the start of a list or an object, a number or word, or the end.
-JSON_VALUE = re.compile(r"""[\s,:\]}]*+(?:("(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s,:"\[\]{}]++)|$)""")
+from memory.contract import validation
+from memory.contract.conf import MB, settings
+from memory.contract.errors import InvalidInput, LimitExceeded
+from memory.contract.inputs.base import Input
 
 
 class TooLarge(LimitExceeded):
@@ -44,12 +38,13 @@ def body(request: Any) -> bytes:
     """Values are counted before they are built, since `[],` takes 3 bytes to send and 64 to hold."""
     require_size(request)
     data, most = request.read(), settings().MAX_REQUEST_VALUES
-    if len(data) > LARGE_BODY:
-        gc.collect()  # a request is a reference cycle, so earlier large ones would pile up until a full collection
-    if len(data) > most:
-        values = JSON_VALUE.finditer(data.decode(json.detect_encoding(data), "replace"))
-        if any(value.lastindex for value in islice(values, most, None)):
-            raise TooLarge(f"has over {most:,} JSON keys and values (MAX_REQUEST_VALUES)", field="body")
+    if sum(map(data.count, b",:[{")) >= most:  # each further value needs one of these
+        values = (event for event, _ in ijson.basic_parse(data, buf_size=MB) if not event.startswith("end_"))
+        try:
+            if any(islice(values, most, None)):
+                raise TooLarge(f"has over {most:,} JSON keys and values (MAX_REQUEST_VALUES)", field="body")
+        except (ijson.JSONError, UnicodeError):
+            raise InvalidInput("is not valid JSON in UTF-8", field="body") from None
     return data
 
 
@@ -102,46 +97,28 @@ class Negotiation(BaseContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-def query_fields(request: Request, model: type[Input] | None) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    conditions = []
+def require_utf8_query(request: Request) -> None:
     try:
         unquote(request.META.get("QUERY_STRING", ""), errors="strict")
     except UnicodeDecodeError:  # Django would put U+FFFD in its place, and two ids could become one
         raise InvalidInput("the query string is not UTF-8") from None
-    for name, values in request.query_params.lists():
-        if name.startswith(JULEP_FILTER):
-            conditions.append(_julep_condition(name.removeprefix(JULEP_FILTER), values))
-        elif len(values) > 1:
+
+
+def query_fields(parameters: QueryDict, model: type[Input]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, (value, *more) in parameters.lists():
+        if more:
             raise InvalidInput("is given more than once", field=validation.clean_text(name))
-        elif name not in IGNORED_PARAMETERS:
-            field = model.model_fields.get(name) if model else None
-            fields[name] = loads(values[0], name) if field and get_origin(field.annotation) is dict else values[0]
-    if conditions:
-        fields["filter"] = {"$and": [*conditions, fields.get("filter", {})]}
+        is_json = name in model.model_fields and get_origin(model.model_fields[name].annotation) is dict
+        fields[name] = loads(value, name) if is_json else value
     return fields
 
 
-def _julep_condition(key: str, values: list[str]) -> dict[str, Any]:
-    """A query string loses types and nesting, so every reading of it matches."""
-    typed = [_typed(value) for value in values]
-    wanted = {"$in": [values, typed, *((values[0], typed[0]) if len(values) == 1 else ())]}
-    nested: dict[str, Any] = wanted
-    for part in reversed(key.split(".")):
-        nested = {part: nested}
-    return {"$or": [{key: wanted}, nested]}
+def url_of_page(request: Request, cursor: str) -> str:
+    return replace_query_param(remove_query_param(request.build_absolute_uri(), "offset"), "cursor", cursor)
 
 
-def _typed(value: str) -> Any:
-    try:
-        parsed = pydantic_core.from_json(value, allow_inf_nan=False)
-    except (ValueError, TypeError):
-        return value
-    return parsed if isinstance(parsed, int | float) else value
-
-
-def paged(request: Request, page: Page[Any]) -> dict[str, Any]:
-    following = None
-    if page.next:
-        following = replace_query_param(remove_query_param(request.build_absolute_uri(), "offset"), "cursor", page.next)
-    return {"items": page, "next": following}
+async def asynchronously(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Under ASGI, Django would read a plain iterator to its end before sending any of it."""
+    while piece := await sync_to_async(lambda: next(pieces, b""))():
+        yield piece

@@ -1,15 +1,12 @@
-"""What adapters need of a store beyond its public calls."""
+"""What adapters need of a store beyond its public calls. What needs Django is imported when it is called."""
 
 from typing import TYPE_CHECKING, Any
 
-from django.conf import settings as django_settings
-
-from memory.client import MemoryStore
-from memory.client.base import async_twin
 from memory.client.connection import LazyStore
-from memory.conf import settings
-from memory.inputs import base as inputs
-from memory.standalone.setup import set_up_django
+from memory.client.store import MemoryStore
+from memory.contract import conf, operations
+from memory.contract.inputs import base as inputs
+from memory.db.executor import async_twin
 
 if TYPE_CHECKING:
     from memory.client.local.items import LocalItems
@@ -32,26 +29,39 @@ def bound_user(store: MemoryStore) -> str | None:
     return store._caller.user_id if store._caller else None
 
 
-def items_of(store: MemoryStore) -> "LocalItems":
-    return store._transport.items()
+def items_of(store: LazyStore) -> "LocalItems":
+    transport = store._transport
+    from memory.client.local.items import LocalItems
+
+    return LocalItems(**vars(transport))
 
 
-def memories_of(store: MemoryStore) -> "LocalMemories":
-    return store._transport.memories()
+def memories_of(store: LazyStore) -> "LocalMemories":
+    transport = store._transport
+    from memory.client.local.memories import LocalMemories
+
+    return LocalMemories(**vars(transport))
 
 
 def run_file_command(store: MemoryStore, command: str, **fields: Any) -> str:
     """A command of Anthropic's memory tool, and its reply."""
-    return store._transport.run_file_command(command, **fields)
+    if command == "view":
+        return store._call(operations.VIEW_FILE, fields)
+    return store._call(operations.RUN_FILE_COMMAND, {"command": command, **fields})
 
 
 def parse(model: type[inputs.In], data: Any) -> inputs.In:
-    """The limits are settings, and a script may have none yet."""
-    if not django_settings.configured:
-        set_up_django()
+    if not conf.django_is_configured():  # the limits are settings, and a script may have none yet
+        _settings()
     return inputs.parse(model, data)
 
 
 def has_embedder() -> bool:
+    return _settings().EMBEDDER != "none"
+
+
+def _settings() -> conf.Settings:
+    from memory.standalone.setup import set_up_django
+
     set_up_django()
-    return settings().EMBEDDER != "none"
+    return conf.settings()

@@ -1,26 +1,38 @@
-"""A client holds no logic. It names the arguments of each call, and hands them to a transport."""
+"""A client names the arguments of each call, and hands them to a transport with the call's operation."""
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, Self
 
-from memory.db.executor import async_twin
-from memory.integration.principal import Principal
+from memory.contract.declarations import Arguments, Operation
+from memory.contract.principal import Principal
+from memory.types import Page
 
-if TYPE_CHECKING:
-    from memory.client.local.transport import LocalTransport
-    from memory.client.remote.transport import RemoteTransport
 
-    Transport = LocalTransport | RemoteTransport
+class Transport(Protocol):
+    def call(self, operation: Operation, arguments: Arguments) -> Any: ...
 
-__all__ = ["Client", "async_twin"]
+    def narrowed_to(self, caller: Principal) -> Self: ...
 
 
 class Client:
-    _open_transport: Callable[[], "Transport"]
+    _open_transport: Callable[[], Transport]
     _caller: Principal | None = None  # if `for_user` gave it
 
     @cached_property
-    def _transport(self) -> "Transport":
+    def _transport(self) -> Transport:
         """On first use, so that a client can be made while Django is still importing."""
         return self._open_transport()
+
+    def _call(self, operation: Operation, arguments: Arguments) -> Any:
+        """A method whose parameters are the operation's fields passes `locals()`."""
+        return self._transport.call(operation, {name: value for name, value in arguments.items() if value is not self})
+
+    def _versions(self, operation: Operation, arguments: Arguments) -> Page[Any]:
+        """With no limit, all of them. A server would give one page."""
+        found = self._call(operation, arguments)
+        while arguments["limit"] is None and found.next:
+            following = self._call(operation, arguments | {"cursor": found.next})
+            found += following
+            found.next = following.next
+        return found

@@ -1,4 +1,6 @@
-from memory.client.base import Client, async_twin
+from memory.client.base import Client
+from memory.contract import operations
+from memory.db.executor import async_twin
 from memory.types import BlockAction, BlockRecord, BlockRevision, BlockScope, Page, UserId
 
 
@@ -6,7 +8,7 @@ class BlockCalls(Client):
     """`version` makes a write optimistic: it raises `Conflict` unless the block is still at that version."""
 
     def load_block(self, scope: BlockScope, owner: UserId, key: str) -> BlockRecord | None:
-        return self._transport.load_block({"scope": scope, "owner": owner, "key": key})
+        return self._call(operations.LOAD_BLOCK, locals())
 
     def save_block(
         self,
@@ -21,14 +23,7 @@ class BlockCalls(Client):
         version: int | None = None,
     ) -> BlockRecord:
         """Replace the whole content. The other fields stay unless they are given."""
-        return self._transport.save_block(
-            {"scope": scope, "owner": owner, "key": key},
-            content=content,
-            char_limit=char_limit,
-            read_only=read_only,
-            description=description,
-            version=version,
-        )
+        return self._call(operations.SAVE_BLOCK, locals())
 
     def edit_block(
         self,
@@ -43,27 +38,20 @@ class BlockCalls(Client):
         version: int | None = None,
     ) -> BlockRecord:
         """`append` the content, `replace` the one match with it, or `remove` the entries that hold the match."""
-        return self._transport.edit_block(
-            {"scope": scope, "owner": owner, "key": key},
-            action=action,
-            content=content,
-            match=match,
-            separator=separator,
-            version=version,
-        )
+        return self._call(operations.EDIT_BLOCK, locals())
 
     def delete_block(self, scope: BlockScope, owner: UserId, key: str) -> None:
-        self._transport.delete_block({"scope": scope, "owner": owner, "key": key})
+        self._call(operations.DELETE_BLOCK, locals())
 
     def list_blocks(self, scope: BlockScope, owner: UserId) -> list[str]:
         """The keys, sorted."""
-        return [block.key for block in self._transport.list_blocks(scope=scope, owner=owner)]
+        return [block.key for block in self._call(operations.LIST_BLOCKS, locals())]
 
     def block_history(
         self, scope: BlockScope, owner: UserId, key: str, *, limit: int | None = None, cursor: str | None = None
     ) -> Page[BlockRevision]:
         """The versions, oldest first: all of them, or a page."""
-        return self._transport.block_history({"scope": scope, "owner": owner, "key": key}, limit=limit, cursor=cursor)
+        return self._versions(operations.BLOCK_HISTORY, locals())
 
     aload_block = async_twin(load_block)
     asave_block = async_twin(save_block)

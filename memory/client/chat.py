@@ -6,11 +6,13 @@ from typing import Any, Unpack
 
 from pydantic import BaseModel
 
-from memory.arguments import ChatContextOptions
-from memory.client.base import async_twin
-from memory.client.reading import ReadCalls
-from memory.errors import InvalidInput
-from memory.inputs import sdk_objects
+from memory.client.base import Client
+from memory.contract import operations
+from memory.contract.arguments import ChatContextOptions
+from memory.contract.declarations import Operation
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs import sdk_objects
+from memory.db.executor import async_twin
 from memory.types import UNSET, ChatItem, Context, Id, MessageRecord, Unset, UserId
 
 __all__ = ["Chat"]
@@ -21,7 +23,7 @@ QUERY_MESSAGES = 20
 class Chat:
     """Its items are those of Chat Completions, the Responses API, Anthropic, LangChain or Pydantic AI."""
 
-    def __init__(self, store: ReadCalls, user: UserId | Unset, session: Id, agent: Id | None) -> None:
+    def __init__(self, store: Client, user: UserId | Unset, session: Id, agent: Id | None) -> None:
         self._store = store
         self._name: dict[str, Any] = {"user": user, "agent": agent, "session": session}
 
@@ -42,15 +44,9 @@ class Chat:
         if isinstance(items, str) or not (is_one or isinstance(items, Iterable)):
             raise InvalidInput('must be messages, such as {"role": "user", "content": "Hi"}', field="items")
         listed = [items] if is_one else list(items)
-        return self._store._transport.add_chat_items(
-            **self._name,
-            items=listed,
-            classes=list(map(sdk_objects.class_of, listed)),
-            skip_known_ids=skip_known_ids,
-            pending=pending,
-            confirms=confirms,
-            wait=wait,
-        )
+        classes = list(map(sdk_objects.class_of, listed))
+        options = {"skip_known_ids": skip_known_ids, "pending": pending, "confirms": confirms, "wait": wait}
+        return self._call(operations.ADD_TO_CHAT, items=listed, classes=classes, **options)
 
     def messages(self, *, limit: int | None = None, max_tokens: int | None = None) -> list[Any]:
         """The latest, oldest first, as they were given. A budget never parts a tool call from its result."""
@@ -58,12 +54,12 @@ class Chat:
 
     def pop(self) -> Any:
         """Remove the last item and return it, or `None` if there is none."""
-        last = self._store._transport.pop_chat_item(**self._name)
+        last = self._call(operations.POP_FROM_CHAT)
         return last and _as_given(last)
 
     def clear(self) -> int:
         """Delete the messages and return their number. Facts that were saved on purpose stay."""
-        return self._store._transport.clear_chat(**self._name)
+        return self._call(operations.CLEAR_CHAT)
 
     def context(
         self, *, max_tokens: int = 2000, in_prompt: int | None = None, **options: Unpack[ChatContextOptions]
@@ -75,12 +71,15 @@ class Chat:
         if owners["user"] is UNSET and not self._store._caller:
             owners["visitor_session" if owners["agent"] else "session"] = session
         excluded = session if in_prompt is None else None
-        return self._store._transport.context(
-            query=latest, **owners, exclude_session=excluded, max_tokens=max_tokens, **options
+        return self._store._call(
+            operations.CONTEXT, dict(query=latest, **owners, exclude_session=excluded, max_tokens=max_tokens, **options)
         )
 
     def _latest(self, limit: int | None, max_tokens: int | None) -> list[ChatItem]:
-        return self._store._transport.chat_items(**self._name, limit=limit, max_tokens=max_tokens)
+        return self._call(operations.CHAT_MESSAGES, limit=limit, max_tokens=max_tokens)
+
+    def _call(self, operation: Operation, **arguments: Any) -> Any:
+        return self._store._call(operation, self._name | arguments)
 
     aadd = async_twin(add)
     amessages = async_twin(messages)

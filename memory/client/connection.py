@@ -1,12 +1,13 @@
 """`memory.connect()`."""
 
 from functools import partial
+from typing import Any
 
-from memory.client import MemoryStore, local
-from memory.client.base import async_twin
 from memory.client.remote.http import Http
 from memory.client.remote.transport import RemoteTransport
-from memory.errors import InvalidInput, NotSupported
+from memory.client.store import MemoryStore
+from memory.contract.errors import InvalidInput, NotSupported
+from memory.db.executor import async_twin
 
 
 def connect(
@@ -30,8 +31,14 @@ def connect(
         return MemoryStore._on(lambda: remote)
     if api_key is not None:
         raise InvalidInput("is for a server, whose URL starts with http:// or https://", field="api_key")
-    transport = local.connect(url, developer, "python", create)
+    transport = _connect_locally(url, developer, "python", create)
     return MemoryStore(transport.developer_id, transport.using)
+
+
+def _connect_locally(url: str | None, developer: str | None, via: str, create: bool = True) -> Any:
+    from memory.client import local  # which loads Django
+
+    return local.connect(url, developer, via, create)
 
 
 def is_a_server(url: str | None) -> bool:
@@ -47,4 +54,4 @@ class LazyStore(MemoryStore):
     def __init__(self, url: str | None, developer: str | None, via: str) -> None:
         if is_a_server(url):
             raise NotSupported("this adapter needs a database, and does not work over HTTP", field="url")
-        self._open_transport = partial(local.connect, url, developer, via)
+        self._open_transport = partial(_connect_locally, url, developer, via)

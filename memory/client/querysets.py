@@ -4,11 +4,11 @@ from typing import TypeVar, Unpack
 
 from django.db.models import Model, QuerySet
 
-from memory.arguments import RankingOptions
+from memory.contract.arguments import RankingOptions
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.reading import Ranking
 from memory.db import connections
 from memory.db.executor import async_twin
-from memory.inputs.base import parse
-from memory.inputs.reading import Ranking
 from memory.types import Hits
 
 M = TypeVar("M", bound=Model)

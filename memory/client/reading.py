@@ -3,8 +3,13 @@ from collections.abc import Sequence
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from memory.arguments import Direction, ListOptions, SortBy, When
-from memory.client.base import Client, async_twin
+from memory.client.base import Client
+from memory.contract import operations
+from memory.contract.arguments import Direction, ListOptions, SortBy, When
+from memory.contract.declarations import Group
+from memory.contract.errors import InvalidInput, NotFound
+from memory.contract.replies import as_record
+from memory.db.executor import async_twin
 from memory.types import (
     UNSET,
     AnyRecord,
@@ -63,36 +68,7 @@ class ReadCalls(Client):
         timezone: str | tzinfo | None = None,
     ) -> Hits[Hit]:
         """The best memories, messages and docs that these owners see. A blank query gives the newest."""
-        return self._transport.search(
-            query=query,
-            user=user,
-            agent=agent,
-            session=session,
-            all_users=all_users,
-            kinds=kinds,
-            mode=mode,
-            alpha=alpha,
-            filter=filter,
-            memory_type=memory_type,
-            category=category,
-            after=after,
-            before=before,
-            as_of=as_of,
-            min_similarity=min_similarity,
-            all_words=all_words,
-            diversity=diversity,
-            recency=recency,
-            around=around,
-            max_tokens=max_tokens,
-            limit=limit,
-            offset=offset,
-            explain=explain,
-            refresh_ttl=refresh_ttl,
-            roles=roles,
-            exclude_session=exclude_session,
-            min_relevance=min_relevance,
-            timezone=timezone,
-        )
+        return self._call(operations.SEARCH, locals())
 
     def context(
         self,
@@ -116,28 +92,13 @@ class ReadCalls(Client):
 
         The query may be the latest messages of the conversation. They are not repeated in the text.
         """
-        return self._transport.context(
-            query=query,
-            user=user,
-            agent=agent,
-            session=session,
-            max_tokens=max_tokens,
-            filter=filter,
-            after=after,
-            before=before,
-            as_of=as_of,
-            kinds=kinds,
-            roles=roles,
-            exclude_session=exclude_session,
-            min_relevance=min_relevance,
-            timezone=timezone,
-        )
+        return self._call(operations.CONTEXT, locals())
 
     def related(
         self, id: Id, *, depth: int = 1, relation: str | None = None, limit: int = 100
     ) -> builtins.list[Related]:
         """The memories that links lead to from this one, in either direction, nearest first."""
-        return self._transport.related(id, depth=depth, relation=relation, limit=limit)
+        return self._call(operations.RELATED, locals())
 
     @overload
     def get(self, id: Id, *, kind: Literal["memory"], refresh_ttl: bool | None = None) -> MemoryRecord: ...
@@ -149,11 +110,20 @@ class ReadCalls(Client):
     def get(self, id: Id, *, kind: Kind | None = None, refresh_ttl: bool | None = None) -> AnyRecord: ...
     def get(self, id: Id, *, kind: Kind | None = None, refresh_ttl: bool | None = None) -> AnyRecord:
         """A memory, a message or a doc; with `kind`, only one of that kind. Raises `NotFound`."""
-        return self._transport.get(id, kind, refresh_ttl)
+        for each in [kind] if kind else operations.BY_KIND:  # an id does not show its kind
+            no_vectors = {"include_embeddings": False} if each == "doc" else {}
+            try:
+                return as_record(
+                    self._call(_of(each)["retrieve"], {"id": id, "refresh_ttl": refresh_ttl, **no_vectors})
+                )
+            except NotFound:
+                if kind:
+                    raise
+        raise NotFound(f"there is no memory, message or doc {str(id)[:100]!r}")
 
     def history(self, id: Id, *, limit: int | None = None, cursor: str | None = None) -> Page[Version]:
         """The versions of a memory, oldest first: all of them, or a page."""
-        return self._transport.history(id, limit=limit, cursor=cursor)
+        return self._versions(operations.HISTORY, locals())
 
     @overload
     def list(self, kind: Literal["memory"] = ..., **options: Unpack[ListOptions]) -> Page[MemoryRecord]: ...
@@ -182,24 +152,10 @@ class ReadCalls(Client):
         direction: Direction | None = None,
     ) -> Page[Any]:
         """Memories and docs come newest first, and messages in the order they were said."""
-        return self._transport.list_records(
-            kind,
-            user=user,
-            agent=agent,
-            session=session,
-            all_users=all_users,
-            filter=filter,
-            memory_type=memory_type,
-            category=category,
-            after=after,
-            before=before,
-            as_of=as_of,
-            limit=limit,
-            offset=offset,
-            cursor=cursor,
-            sort_by=sort_by,
-            direction=direction,
-        )
+        options = dict(locals())
+        page = self._call(_of(options.pop("kind"))["list"], options)
+        page[:] = map(as_record, page)
+        return page
 
     asearch = async_twin(search)
     acontext = async_twin(context)
@@ -228,3 +184,9 @@ class ReadCalls(Client):
     else:
         aget = async_twin(get)
         alist = async_twin(list)
+
+
+def _of(kind: str) -> Group:
+    if kind not in operations.BY_KIND:
+        raise InvalidInput(f"must be one of {', '.join(operations.BY_KIND)}", field="kind")
+    return operations.BY_KIND[kind]

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, Generic, TypeVar, Unpack
 
-from memory import arguments
-from memory.client.base import Client, async_twin
+from memory.client.base import Client
+from memory.contract import arguments, operations
+from memory.contract.declarations import Group
+from memory.db.executor import async_twin
 from memory.infos import (
     ExecutionInfo,
     FileInfo,
@@ -24,15 +26,18 @@ T = TypeVar("T")
 
 
 class Listed(Generic[T]):
-    def __init__(self, store: Client, name: str, parent_id: Id | None = None) -> None:
-        self._store = store
-        self._open = lambda: store._transport.collection(name, parent_id)
+    def __init__(self, store: Client, group: Group, parent_id: Id | None = None) -> None:
+        self._store, self._group = store, group
+        self._parent = {"parent_id": parent_id} if group.is_nested else {}
+
+    def _call(self, action: str, /, **arguments: Any) -> Any:
+        return self._store._call(self._group[action], arguments | self._parent)
 
     def get(self, id: UserId) -> T:
-        return self._open().get(id)
+        return self._call("retrieve", id=id)
 
     def list(self, **options: Unpack[arguments.CollectionQuery]) -> Page[T]:
-        return self._open().list(dict(options))
+        return self._call("list", **options)
 
     aget = async_twin(get)
     alist = async_twin(list)
@@ -40,14 +45,14 @@ class Listed(Generic[T]):
 
 class Log(Listed[T]):
     def create(self, **fields: Any) -> T:
-        return self._open().create(fields)
+        return self._call("create", **fields)
 
     acreate = async_twin(create)
 
 
 class Removable(Log[T]):
     def delete(self, id: Id) -> None:
-        self._open().delete(id)
+        self._call("destroy", id=id)
 
     adelete = async_twin(delete)
 
@@ -55,7 +60,7 @@ class Removable(Log[T]):
 class Collection(Removable[T]):
     def update(self, id: Id, **fields: Any) -> T:
         """Change the fields given. Metadata is merged one level deep."""
-        return self._open().update(id, fields)
+        return self._call("partial_update", id=id, **fields)
 
     aupdate = async_twin(update)
 
@@ -63,21 +68,21 @@ class Collection(Removable[T]):
 class Versioned(Removable[T]):
     def upsert(self, id: Id, **fields: Any) -> T:
         """Create it with this id, or add a version."""
-        return self._open().upsert(id, fields)
+        return self._call("upsert", id=id, **fields)
 
     aupsert = async_twin(upsert)
 
 
 class Executions(Removable[ExecutionInfo]):
     def change_status(self, id: Id, **fields: Unpack[arguments.StatusArguments]) -> None:
-        self._open().change_status(id, dict(fields))
+        self._call("change_status", id=id, **fields)
 
     achange_status = async_twin(change_status)
 
 
 class Files(Collection[FileInfo]):
     def read(self, id: Id) -> bytes:
-        return self._open().read(id)
+        return self._call("content", id=id)
 
     aread = async_twin(read)
 
@@ -85,21 +90,21 @@ class Files(Collection[FileInfo]):
 class Secrets(Collection[SecretInfo]):
     def reveal(self, name: str) -> str:
         """The only way to a secret's value."""
-        return self._open().reveal(name)
+        return self._call("reveal", name=name)
 
     areveal = async_twin(reveal)
 
 
 class Usage(Log[UsageInfo]):
     def monthly(self) -> builtins.list[MonthlyUsage]:
-        return self._open().monthly()
+        return self._call("monthly")
 
     amonthly = async_twin(monthly)
 
 
 class Jobs(Listed[JobInfo]):
     def retry(self, id: Id) -> JobInfo:
-        return self._open().retry(id)
+        return self._call("retry", id=id)
 
     aretry = async_twin(retry)
 
@@ -107,7 +112,7 @@ class Jobs(Listed[JobInfo]):
 class Users(Collection[UserInfo]):
     def merge(self, user: UserId, *, into: UserId) -> dict[str, int]:
         """Move all that one user has to another, whole or not at all. Returns the counts by kind."""
-        return self._store._transport.merge(user=user, into=into)
+        return self._store._call(operations.MERGE, {"user": user, "into": into})
 
     amerge = async_twin(merge)
 
@@ -126,11 +131,11 @@ class Keys(Listed[KeyInfo]):
     ) -> NewKey:
         """Its `secret` is given only this once. Bound to a `user`, it reads the knowledge of `agents` alone."""
         rights = {"user": user, "read_only": read_only, "manage_keys": manage_keys, "rate_limit": rate_limit}
-        return self._open().create({"name": name, "agents": agents, "ttl": ttl, **rights})
+        return self._call("create", name=name, agents=agents, ttl=ttl, **rights)
 
     def revoke(self, id: Id) -> KeyInfo:
         """With every key that it made."""
-        return self._open().revoke(id)
+        return self._call("revoke", id=id)
 
     acreate = async_twin(create)
     arevoke = async_twin(revoke)

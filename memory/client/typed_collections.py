@@ -4,8 +4,9 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from memory import arguments, infos
+from memory import infos
 from memory.client import resources
+from memory.contract import arguments
 from memory.types import Id
 
 

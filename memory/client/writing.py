@@ -1,9 +1,14 @@
+import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Unpack
 
-from memory.arguments import RecordChanges
-from memory.client.base import Client, async_twin
+from memory.client.reading import ReadCalls
+from memory.contract import operations
+from memory.contract.arguments import RecordChanges
+from memory.contract.declarations import Group
+from memory.contract.replies import as_record
+from memory.db.executor import async_twin
 from memory.types import (
     UNSET,
     AnyRecord,
@@ -20,7 +25,7 @@ from memory.types import (
 Ttl = timedelta | float | None | Unset
 
 
-class WriteCalls(Client):
+class WriteCalls(ReadCalls):
     """`ttl` is a timedelta or seconds. Left out, it is `DEFAULT_TTL`; `None` means never."""
 
     def remember(
@@ -42,26 +47,11 @@ class WriteCalls(Client):
         wait: bool = True,
     ) -> MemoryRecord:
         """Store a fact. An exact repeat returns the memory that is already there."""
-        return self._transport.remember(
-            content=content,
-            user=user,
-            agent=agent,
-            session=session,
-            memory_type=memory_type,
-            category=category,
-            metadata=metadata,
-            occurred_at=occurred_at,
-            ttl=ttl,
-            key=key,
-            supersedes=supersedes,
-            id=id,
-            language=language,
-            wait=wait,
-        )
+        return self._call(operations.REMEMBER, locals())
 
-    def remember_many(self, items: Iterable[Mapping[str, Any]], *, wait: bool = True) -> list[MemoryRecord]:
+    def remember_many(self, items: Iterable[Mapping[str, Any]], *, wait: bool = True) -> builtins.list[MemoryRecord]:
         """Store all of them or none. Each item takes the arguments of `remember`."""
-        return self._transport.remember_many(items=items, wait=wait)
+        return self._call(operations.REMEMBER_MANY, locals())
 
     def add_messages(
         self,
@@ -72,11 +62,9 @@ class WriteCalls(Client):
         session: Id | None = None,
         ttl: Ttl = UNSET,
         wait: bool = True,
-    ) -> list[MessageRecord]:
+    ) -> builtins.list[MessageRecord]:
         """Append OpenAI-style messages to a session, which is the user's `default` one unless named."""
-        return self._transport.add_messages(
-            messages=messages, user=user, agent=agent, session=session, ttl=ttl, wait=wait
-        )
+        return self._call(operations.ADD_MESSAGES, locals())
 
     def add_doc(
         self,
@@ -94,37 +82,28 @@ class WriteCalls(Client):
         wait: bool = True,
     ) -> DocRecord:
         """Store a document, chunked for search. It replaces these owners' doc with the same `key`."""
-        return self._transport.add_doc(
-            title=title,
-            content=content,
-            user=user,
-            agent=agent,
-            session=session,
-            metadata=metadata,
-            occurred_at=occurred_at,
-            ttl=ttl,
-            key=key,
-            language=language,
-            wait=wait,
-        )
+        return as_record(self._call(operations.ADD_DOC, locals()))
 
     def update(self, id: Id, **changes: Unpack[RecordChanges]) -> AnyRecord:
         """Change the given fields of a memory, a message or a doc."""
-        return self._transport.update(id, **changes)
+        return as_record(self._call(self._group_of(id)["partial_update"], {"id": id, **changes}))
 
     def restore(self, id: Id, version: int) -> MemoryRecord:
         """Make an earlier version of a memory its next one."""
-        return self._transport.restore(id, version=version)
+        return self._call(operations.RESTORE, locals())
 
     def link(self, id: Id, target: Id, relation: str = "related") -> None:
-        self._transport.link(id, target=target, relation=relation)
+        self._call(operations.LINK, locals())
 
     def unlink(self, id: Id, target: Id, relation: str = "related") -> None:
-        self._transport.unlink(id, target=target, relation=relation)
+        self._call(operations.UNLINK, locals())
 
     def delete(self, id: Id) -> None:
         """Delete a memory, a message or a doc."""
-        self._transport.delete(id)
+        self._call(self._group_of(id)["destroy"], {"id": id})
+
+    def _group_of(self, id: Id) -> Group:
+        return operations.BY_KIND[self.get(id, refresh_ttl=False).kind]
 
     def forget(
         self,
@@ -140,9 +119,7 @@ class WriteCalls(Client):
 
         An agent alone is refused while people have records with it, unless you pass `all_users=True`.
         """
-        return self._transport.forget(
-            user=user, agent=agent, session=session, all_users=all_users, filter=filter, dry_run=dry_run
-        )
+        return self._call(operations.FORGET, locals())
 
     aremember = async_twin(remember)
     aremember_many = async_twin(remember_many)

@@ -10,9 +10,9 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from memory import signals
+from memory.contract import principal
 from memory.db import connections, sql
 from memory.db.constraints import Trigger
-from memory.integration import principal
 
 SIGNALS = {
     "created": signals.written,

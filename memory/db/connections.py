@@ -11,8 +11,8 @@ from django import db
 from django.apps import apps
 from django.db import connections, router, transaction
 
-from memory import forks
-from memory.errors import Conflict, LimitExceeded, MemoryStoreError, Unavailable
+from memory.contract.errors import Conflict, LimitExceeded, MemoryStoreError, Unavailable
+from memory.db import forks, internals
 
 OPERATIONAL = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 
@@ -158,4 +158,11 @@ def _leave_connections_to_the_parent() -> None:
             wrapper.connection = None
             del connections[wrapper.alias]  # it may be in the middle of a transaction
     for name in _used:
-        forks.leave_to_the_parent(getattr(connections[name], "_connection_pools", {}).pop(name, None))
+        forks.leave_to_the_parent(internals.pools(connections[name]).pop(name, None))
+
+
+def non_atomic(view: Any) -> Any:
+    """Exempts a view from ATOMIC_REQUESTS, since no transaction may span a call to a model."""
+    for name in connections:
+        view = transaction.non_atomic_requests(name)(view)
+    return view

@@ -1,56 +1,47 @@
-"""Bounded threads for async callers. `sync_to_async` would queue every call on a single thread."""
+"""Bounded threads for async callers. By default, `sync_to_async` would queue every call on a single thread."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.conf import settings as django_settings
-from django.db import close_old_connections
-from django.utils import timezone
+from asgiref.sync import sync_to_async
 
-from memory import forks
-from memory.conf import DEFAULT_ASYNC_WORKERS, settings
-from memory.integration import principal
+from memory.contract import conf
+from memory.db import forks
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-
-@cache
-def _pool(workers: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(workers, thread_name_prefix="memory")
+_pool_of = cache(partial(ThreadPoolExecutor, thread_name_prefix="memory"))
+forks.after_fork(_pool_of.cache_clear)
 
 
-forks.after_fork(_pool.cache_clear)
-
-
-def submit(work: Callable[[], T]) -> Future[T]:
+def _pool() -> ThreadPoolExecutor:
     forks.check()
-    caller = principal.current()
-    zone = timezone.get_current_timezone() if django_settings.configured else None
+    # The HTTP client has no Django, and in a script the work may be what sets it up.
+    return _pool_of(conf.settings().ASYNC_WORKERS if conf.django_is_configured() else conf.DEFAULT_ASYNC_WORKERS)
 
-    def like_a_request() -> T:
+
+def _like_a_request(work: Callable[[], T]) -> T:
+    _close_old_connections()
+    try:
+        return work()
+    finally:
         _close_old_connections()
-        try:
-            with timezone.override(zone), principal.acting_as(caller):
-                return work()
-        finally:
-            _close_old_connections()
-
-    # The work may be what sets Django up.
-    workers = settings().ASYNC_WORKERS if django_settings.configured else DEFAULT_ASYNC_WORKERS
-    return _pool(workers).submit(like_a_request)
 
 
 def _close_old_connections() -> None:
-    if django_settings.configured:
+    if conf.django_is_configured():
+        from django.db import close_old_connections
+
         close_old_connections()
 
 
 async def run_async(work: Callable[[], T]) -> T:
-    return await asyncio.wrap_future(submit(work))
+    return await sync_to_async(partial(_like_a_request, work), thread_sensitive=False, executor=_pool())()
 
 
 def run_sync(work: Callable[[], T]) -> T:
@@ -60,7 +51,7 @@ def run_sync(work: Callable[[], T]) -> T:
     except RuntimeError:
         pass
     else:
-        return submit(work).result()
+        return _pool().submit(copy_context().run, partial(_like_a_request, work)).result()
     return work()
 
 

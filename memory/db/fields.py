@@ -9,8 +9,9 @@ from django.contrib.postgres import fields, indexes, search
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from memory import validation
-from memory.errors import InvalidInput
+from memory.contract import validation
+from memory.contract.errors import InvalidInput
+from memory.db.internals import WithoutContribPostgres
 
 
 def uuid7() -> UUID:
@@ -80,20 +81,13 @@ class SetByTrigger(models.DateTimeField):
     db_returning = True
 
 
-class SelfContained:
-    """Django 6 asks for `django.contrib.postgres` in INSTALLED_APPS, but we use nothing that it sets up."""
-
-    def _check_postgres_installed(self, *args: Any) -> list[Any]:
-        return []
-
-
-class ArrayField(SelfContained, fields.ArrayField):
+class ArrayField(WithoutContribPostgres, fields.ArrayField):
     pass
 
 
-class SearchVectorField(SelfContained, search.SearchVectorField):
+class SearchVectorField(WithoutContribPostgres, search.SearchVectorField):
     pass
 
 
-class GinIndex(SelfContained, indexes.GinIndex):
+class GinIndex(WithoutContribPostgres, indexes.GinIndex):
     pass

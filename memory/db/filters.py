@@ -8,9 +8,9 @@ from typing import Any
 
 from django.db.models import BooleanField, F, Func
 
-from memory import validation
-from memory.conf import suggest
-from memory.errors import InvalidInput
+from memory.contract import validation
+from memory.contract.conf import suggest
+from memory.contract.errors import InvalidInput
 
 Sql = tuple[str, list[Any]]
 Path = tuple[str, ...]

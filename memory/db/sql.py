@@ -2,10 +2,9 @@
 
 import hashlib
 import struct
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from collections.abc import Iterable
+from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 import psycopg
@@ -18,11 +17,9 @@ from psycopg.types.json import Jsonb
 from memory.db.connections import alias, connection
 
 COUNTED_EXACTLY = 10_000
-PREPARE_AFTER = 2  # runs
 SAVEPOINT = "SAVEPOINT memory_options;"
 UNDO = "ROLLBACK TO memory_options; RELEASE memory_options"
 
-_direct: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 _with_dumper: WeakSet[Any] = WeakSet()
 
 
@@ -41,48 +38,36 @@ class FloatArrayDumper(Dumper):
 class BinaryCursor(psycopg.Cursor[Any]):
     """Binds on the server, and reads results without parsing text."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.format = Format.BINARY
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
+        return super().execute(query, params, prepare=False, binary=True)
 
 
-@contextmanager
-def _cursor(factory: type, prepare: bool = False) -> Iterator[Any]:
-    """Django's own cursor around one of ours, so that `execute_wrapper` and the query log see the statement."""
+class PreparingCursor(psycopg.Cursor[Any]):
+    """The same, but it follows the connection's `prepare_threshold`, which Django leaves off unless told."""
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
+        return super().execute(query, params, binary=True)
+
+
+def _cursor(kind: type) -> Any:
+    """Django's wrapper around a cursor of ours, so that `execute_wrapper` and the query log see the statement."""
     wrapper = connection()
+    wrapper.close_if_health_check_failed()
     wrapper.ensure_connection()
     raw = wrapper.connection
     if raw not in _with_dumper:  # on each cursor, it would copy all of psycopg's dumpers
         raw.adapters.register_dumper(FloatArray, FloatArrayDumper)
         _with_dumper.add(raw)
-    before = raw.cursor_factory, raw.prepare_threshold
     with wrapper.wrap_database_errors:
-        # The query log would get no text for a prepared statement.
-        raw.prepare_threshold = PREPARE_AFTER if prepare and not wrapper.queries_logged and _is_direct(raw) else None
-    raw.cursor_factory = factory
-    try:
-        with wrapper.cursor() as cursor:
-            raw.cursor_factory = before[0]  # a wrapper may run queries of its own
-            yield cursor
-    finally:
-        raw.cursor_factory, raw.prepare_threshold = before
+        return (wrapper.make_debug_cursor if wrapper.queries_logged else wrapper.make_cursor)(kind(raw))
 
 
 def rows(sql: str, params: Any = None, *, prepare: bool = False) -> list[tuple[Any, ...]]:
-    """Run a statement over the binary protocol.
-
-    `prepare` is for a lookup by key, whose plan no value changes. Behind a pooler it has no effect.
-    """
-    with _cursor(BinaryCursor, prepare) as cursor:
+    """Run a statement over the binary protocol. `prepare` is for a lookup by key, whose plan no value changes."""
+    # The query log would get no text for a prepared statement.
+    with _cursor(PreparingCursor if prepare and not connection().queries_logged else BinaryCursor) as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall() if cursor.rownumber is not None else []
-
-
-def _is_direct(raw: Any) -> bool:
-    """A pooler makes up the process id that it announces."""
-    if raw not in _direct:
-        _direct[raw] = raw.execute("SELECT pg_backend_pid()").fetchone()[0] == raw.info.backend_pid
-    return _direct[raw]
 
 
 def rows_with(options: dict[str, str], sql: str) -> list[tuple[Any, ...]]:

@@ -6,8 +6,8 @@ from typing import Any
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
-from memory.db import connections
-from memory.errors import NotSupported
+from memory.contract.errors import NotSupported
+from memory.db import connections, internals
 
 _of_main_thread: dict[str, Any] = {}  # by alias
 
@@ -20,7 +20,7 @@ def _note(connection: Any, **kwargs: Any) -> None:
 
 def refuse_write_beside_one() -> None:
     other = _of_main_thread.get(connections.alias())
-    in_test_case = other and any(block._from_testcase for block in other.atomic_blocks[:1])
+    in_test_case = other and internals.is_in_test_case(other)
     if in_test_case and other is not connections.connection():
         raise NotSupported(
             "an async call writes on a connection of its own, which cannot join the transaction of a TestCase. "

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from memory.contract.errors import EmbedderDown, EmbeddingError
 from memory.embedding.base import Space
 from memory.embedding.encoder import Encoder
-from memory.errors import EmbedderDown, EmbeddingError
 
 # Questions and their answers. Each is unrelated to all the other pairs, though many are phrased alike.
 PAIRS = [

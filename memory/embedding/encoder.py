@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import EmbedderDown, EmbedderTimeout, EmbeddingError
 from memory.embedding import gates
 from memory.embedding.base import Embedder, Space, Vector
-from memory.embedding.providers import embedder_for
-from memory.errors import EmbedderDown, EmbedderTimeout, EmbeddingError
+from memory.embedding.providers import IN_PROCESS, configured_space, embedder_for
 from memory.text.chunking import ChunkSize
 from memory.text.tokens import estimate
 
@@ -149,6 +149,15 @@ class Encoder:
         except EmbeddingError:
             raise
         except Exception as error:  # an embedder is the user's code, and may raise anything
-            # Each HTTP library has a class of its own for this.
-            kind = EmbedderTimeout if "Timeout" in type(error).__name__ else EmbeddingError
+            kind = EmbedderTimeout if isinstance(error, TimeoutError) else EmbeddingError
             raise kind(f"the embedder raised {type(error).__name__}: {error}") from error
+
+
+def load_the_model() -> EmbeddingError | None:
+    """So that no request waits for it."""
+    try:
+        if (space := configured_space()).provider in IN_PROCESS:
+            Encoder(space, None).query("hello")
+    except EmbeddingError as error:
+        return error
+    return None

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from memory.contract.errors import EmbedderDown, EmbedderTimeout
 from memory.embedding.base import Space
-from memory.errors import EmbedderDown, EmbedderTimeout
 
 T = TypeVar("T")
 

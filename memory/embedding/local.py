@@ -1,18 +1,18 @@
 """Models that run in this process."""
 
 import hashlib
-import os
 import threading
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import EmbedderDown
 from memory.embedding.base import Embedder, Tokenizer
-from memory.errors import EmbedderDown
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_MODEL = f"{MINILM}-int8"
@@ -82,7 +82,7 @@ class LocalEmbedder(InProcessEmbedder):
         model = self.loaded()
         if len(texts) < 2:
             return list(model.embed(texts))
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(min(_cores(), MOST_THREADS)) as pool:
             return list(pool.map(lambda text: next(iter(model.embed(text))), texts))
 
     def embed_query(self, text: str) -> Any:
@@ -119,6 +119,13 @@ class LocalEmbedder(InProcessEmbedder):
             f"The embedder 'local' runs fastembed's models, and {self.name!r} is not one of them.",
             "Set EMBEDDER to 'sentence-transformers', and install the extra of that name.",
         )
+
+
+@cache
+def _cores() -> int:
+    import loky  # slow to import
+
+    return loky.cpu_count()  # within a container's quota
 
 
 def _digest(text: str) -> bytes:

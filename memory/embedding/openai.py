@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import openai
 
-from memory import providers
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import EmbedderDown, EmbedderTimeout, EmbeddingError
+from memory.embedding import remote
 from memory.embedding.base import Embedder, Tokenizer
-from memory.errors import EmbedderDown, EmbedderTimeout, EmbeddingError
 from memory.text import tokens
 
 MAX_INPUTS = 2048
@@ -27,7 +27,7 @@ class OpenAIEmbedder(Embedder):
     def __init__(self, model: str, dimensions: int | None) -> None:
         conf = settings()
         self.model = model
-        self.client = providers.client(conf.EMBEDDING_BASE_URL, conf.EMBEDDING_API_KEY, conf.EMBEDDING_TIMEOUT)
+        self.client = remote.client(conf.EMBEDDING_BASE_URL, conf.EMBEDDING_API_KEY, conf.EMBEDDING_TIMEOUT)
         self.options: dict[str, Any] = {"encoding_format": "float"}
         if dimensions and conf.EMBEDDING_SEND_DIMENSIONS is not False:
             self.options["dimensions"] = dimensions
@@ -43,7 +43,7 @@ class OpenAIEmbedder(Embedder):
             if error.status_code in ABOUT_THE_INPUT or _is_too_large(error):
                 raise EmbeddingError(message) from error
             failure = EmbedderDown(message)
-            failure.retry_after = providers.retry_after(error)
+            failure.retry_after = remote.retry_after(error)
             raise failure from error
         except openai.APIConnectionError as error:
             kind = EmbedderTimeout if isinstance(error, openai.APITimeoutError) else EmbedderDown
@@ -86,7 +86,7 @@ def _is_too_large(error: openai.APIStatusError) -> bool:
 def _brief_wait(error: openai.APIStatusError) -> float | None:
     if error.status_code not in (408, 409, 429, 502, 503, 504) or error.type == "insufficient_quota":
         return None
-    wait = providers.retry_after(error) or 0.25
+    wait = remote.retry_after(error) or 0.25
     is_futile = _is_too_large(error) or error.response.headers.get("x-should-retry") == "false"
     return None if is_futile or wait > MAX_RETRY_WAIT else wait
 

@@ -8,11 +8,11 @@ from django.core.signals import setting_changed
 from django.dispatch import receiver
 from django.utils.module_loading import import_string
 
-from memory import forks
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import EmbedderDown
+from memory.db import forks
 from memory.embedding import gates, local, sentence_transformers
 from memory.embedding.base import Embedder, FunctionEmbedder, Space
-from memory.errors import EmbedderDown
 
 NONE = "none"
 IN_PROCESS = ("local", "sentence-transformers")

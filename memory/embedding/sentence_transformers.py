@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import missing_extra
 from memory.embedding.base import Tokenizer
 from memory.embedding.local import InProcessEmbedder
-from memory.errors import missing_extra
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # These were trained with prefixes that their own files do not declare.

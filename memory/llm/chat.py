@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memory import providers
-from memory.conf import settings
-from memory.inputs import payloads
+from memory.contract.conf import settings
+from memory.contract.inputs import payloads
+from memory.embedding import remote
 from memory.llm.prompt import BadReply, Question
 
 OPTIONS = ("response_format", "temperature")
@@ -38,7 +38,7 @@ class Chat:
             text = payloads.read({"content": choice.message.content}).text
             return Reply(text, choice.finish_reason == "length", *counts)
         except openai.APIStatusError as error:
-            raise BadReply(f"the chat server answered {error.status_code}", providers.retry_after(error)) from error
+            raise BadReply(f"the chat server answered {error.status_code}", remote.retry_after(error)) from error
         except openai.APIConnectionError as error:
             raise BadReply(f"the chat server did not answer: {error}") from error
         except (openai.APIError, AttributeError, IndexError, TypeError, ValueError) as error:
@@ -50,7 +50,7 @@ class Chat:
         conf = settings()
         schema = {"name": "reply", "strict": True, "schema": question.schema}
         values: dict[str, Any] = {"response_format": {"type": "json_schema", "json_schema": schema}, "temperature": 0}
-        with providers.client(conf.LLM_BASE_URL, conf.LLM_API_KEY, conf.LLM_TIMEOUT) as client:
+        with remote.client(conf.LLM_BASE_URL, conf.LLM_API_KEY, conf.LLM_TIMEOUT) as client:
             while True:
                 options = {name: values[name] for name in self.options}
                 try:

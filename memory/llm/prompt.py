@@ -12,7 +12,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from memory import validation
+from memory.contract import validation
 from memory.text import tokens
 from memory.text.chunking import ChunkSize, chunks
 

@@ -3,25 +3,14 @@ from typing import Any, get_args
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandError
 
+from memory.contract.errors import MemoryStoreError
+from memory.contract.inputs.base import In, parse
 from memory.db import connections
-from memory.errors import MemoryStoreError
-from memory.inputs.base import In, parse
 from memory.services import keys
 from memory.standalone import database
 from memory.types import Role, SearchKind
-
-DJANGOS_OPTIONS = {
-    "version",
-    "verbosity",
-    "settings",
-    "pythonpath",
-    "traceback",
-    "no_color",
-    "force_color",
-    "skip_checks",
-}
 
 
 class MemoryCommand(BaseCommand):
@@ -29,13 +18,10 @@ class MemoryCommand(BaseCommand):
 
     requires_system_checks: Any = []
     needs_tables = True
-
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
-        for action in parser._actions:
-            if action.dest in DJANGOS_OPTIONS:
-                action.help = argparse.SUPPRESS
-        return parser
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color", "--skip-checks"),
+    }
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:

@@ -12,11 +12,11 @@ from django.db import models, transaction
 from django.db.models.functions import Now
 from django.dispatch import Signal
 
-from memory import validation
-from memory.db import changes, connections
+from memory.contract import validation
+from memory.db import changes, connections, internals
 from memory.db.constraints import TenantForeignKey, TenantKey, Trigger
 from memory.db.fields import IdField, uuid7
-from memory.integration import hooks
+from memory.text import hooks
 
 # Each is sent with `rows`: before the ORM deletes them, and before it changes the text of these messages.
 about_to_delete = Signal()
@@ -97,7 +97,7 @@ def public_id() -> Any:
 
 def _deleted(rows: Any, delete: Callable[[], tuple[int, dict[str, int]]]) -> tuple[int, dict[str, int]]:
     """Django does not know of the rows that the database deletes with these."""
-    if rows.query.is_sliced or rows._fields is not None:
+    if rows.query.is_sliced or rows.query.has_select_fields:
         return delete()  # which refuses
     with transaction.atomic(rows.db), changes.watched(rows.db):
         counts = Counter[str]()
@@ -110,8 +110,7 @@ def _deleted(rows: Any, delete: Callable[[], tuple[int, dict[str, int]]]) -> tup
 class QuerySet(models.QuerySet[M]):
     @property
     def db(self) -> str:
-        instance = self._hints.get("instance")  # type: ignore[attr-defined]
-        return self._db or (instance and instance._state.db) or connections.alias()  # type: ignore[attr-defined]
+        return internals.chosen_alias(self) or connections.alias()
 
     def for_developer(self, developer_id: UUID) -> Self:
         return self.filter(developer_id=developer_id)

@@ -6,11 +6,11 @@ from django.db import models
 from django.db.models import F, Func, Q, Value
 from django.db.models.functions import Length
 
-from memory import validation
+from memory.contract import validation
+from memory.contract.errors import LimitExceeded
 from memory.db.changes import signal_trigger
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, ExactField, IdField
-from memory.errors import LimitExceeded
 from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk, timestamps_trigger
 from memory.types import DEFAULT_BLOCK_LIMIT, BlockScope
 

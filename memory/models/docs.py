@@ -4,10 +4,10 @@ from django.db import models
 from django.db.models import Q
 
 from memory.db.fields import ContentField, DocumentField, IdField
-from memory.integration import hooks
-from memory.kinds import HEADING_CHARS
 from memory.models.base import primary_key
+from memory.models.kinds import HEADING_CHARS
 from memory.models.records import OwnedRecord, Text, record_constraints
+from memory.text import hooks
 
 TEXT = ("title", "content", "language", "snippet_lengths")
 SNIPPET_SEPARATOR = "\n\n"

@@ -6,14 +6,14 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils.text import Truncator
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.inputs import payloads
 from memory.db import changes
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, ValueField
-from memory.inputs import payloads
-from memory.integration import hooks
 from memory.models.base import TenantModel, Timestamped, about_to_edit, primary_key, tenant_constraints, tenant_fk
 from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
+from memory.text import hooks
 from memory.text.markers import recallable
 from memory.types import Json, Role
 

@@ -5,16 +5,15 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.validation import language
 from memory.db import connections
 from memory.embedding.base import Space
 from memory.embedding.encoder import Encoder
-from memory.embedding.local import MINILM
 from memory.embedding.providers import NONE, configured_space
 from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, timestamps_trigger
 from memory.text.analysis import ANALYSER_VERSION
 from memory.text.chunking import ChunkSize
-from memory.validation import language
 
 DIFFERENCES = {
     "analyser": "the index is from an earlier release, and `migrate` or upkeep has yet to bring it forward",
@@ -77,11 +76,7 @@ class SearchIndex(TenantModel, Timestamped):
         wanted = self.configured()
         if wanted["dimensions"] and wanted["dimensions"] == self.width:
             del wanted["dimensions"]
-        if not self.stemmer:  # it was not recorded, and the analyser differs too
-            del wanted["stemmer"]
         changed = {name: value for name, value in wanted.items() if getattr(self, name) != value}
-        if set(changed) == {"model"} and self.model == MINILM and not settings().EMBEDDING_MODEL:
-            return []  # the default of release 0.1.0 is no reason of its own to build again
         return [
             DIFFERENCES.get(name, "{name} is {now!r} in the index but {value!r} in the settings").format(
                 name=name, now=getattr(self, name), value=value
@@ -97,15 +92,10 @@ class SearchIndex(TenantModel, Timestamped):
     def has_vectors(self) -> bool:
         return self.provider != NONE
 
-    @property
-    def cuts_plainly(self) -> bool:
-        """An index of release 0.1.0 goes on cutting as it did, and an adapter's sees whole texts."""
-        return self.analyser == 1 or self.state == self.State.PRIVATE
-
     def encoder(self) -> Encoder:
         return Encoder(self.space, self.width or self.dimensions)
 
     def chunk_size(self) -> ChunkSize:
-        if self.cuts_plainly or not self.has_vectors:
+        if self.state == self.State.PRIVATE or not self.has_vectors:
             return ChunkSize(self.chunk_tokens)
         return self.encoder().chunk_size(self.chunk_tokens)

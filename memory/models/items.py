@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from memory import namespaces
-from memory.conf import settings
+from memory.contract.conf import settings
 from memory.db.changes import signal_trigger
 from memory.db.fields import ArrayField, GinIndex, ValueField
 from memory.models.base import primary_key, tenant_constraints, tenant_fk

@@ -9,8 +9,8 @@ from pgvector.django import VectorField
 
 from memory.db.constraints import TableOption, Trigger
 from memory.db.fields import ArrayField, GinIndex, SearchVectorField
-from memory.kinds import KINDS
 from memory.models.base import QuerySet, TenantModel, primary_key, tenant_constraints, tenant_fk, unchecked_developer_fk
+from memory.models.kinds import KINDS
 from memory.models.packed_columns import PACKED
 
 RECORD_FIELDS = [kind.model_name for kind in KINDS.values()]

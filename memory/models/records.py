@@ -12,21 +12,21 @@ from django.db.models.functions import Now
 from django.dispatch import Signal
 from django.utils.module_loading import import_string
 
-from memory.arguments import RankingOptions
-from memory.conf import settings
+from memory.contract.arguments import RankingOptions
+from memory.contract.conf import settings
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.reading import Ranking, RecordFilters
+from memory.contract.validation import has_time
 from memory.db.changes import signal_trigger
 from memory.db.constraints import Trigger
 from memory.db.executor import async_twin
 from memory.db.fields import GinIndex, LanguageField, MetadataField, SetByTrigger
 from memory.db.filters import MatchesFilter
-from memory.inputs.base import parse
-from memory.inputs.reading import Ranking, RecordFilters
-from memory.integration.registry import registrations
+from memory.db.registry import registrations
 from memory.models.base import QuerySet, TenantModel, Timestamped, tenant_constraints, tenant_fk, timestamps_trigger
 from memory.models.validity import UNEXPIRED
 from memory.models.visibility import Visibility
 from memory.types import Hits
-from memory.validation import has_time
 
 # Sent with `ids` and `using` by the bulk paths, which Django gives no signal of its own.
 records_changed = Signal()

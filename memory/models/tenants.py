@@ -6,7 +6,7 @@ from typing import Any, Self
 from django.db import models
 from django.utils import timezone
 
-from memory.conf import settings
+from memory.contract.conf import settings
 from memory.db.constraints import Trigger
 from memory.db.fields import ArrayField, IdField, LabelField
 from memory.models.base import (

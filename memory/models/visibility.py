@@ -9,8 +9,8 @@ from django.db.models import F, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from memory import namespaces
+from memory.contract.errors import InvalidInput
 from memory.db.sql import IsAnyOf
-from memory.errors import InvalidInput
 from memory.models.owners import Agent, Participant, Session, User
 
 

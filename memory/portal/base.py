@@ -7,16 +7,15 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.mixins import LoginRequiredMixin
 from django.core.exceptions import PermissionDenied
-from django.db import connections as databases
 from django.http import Http404, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.template.loader import select_template
 from django.utils.cache import add_never_cache_headers
 from django.views.decorators.csrf import csrf_protect
 
+from memory.contract.errors import Forbidden, NotFound
+from memory.contract.principal import Principal, acting_as
 from memory.db import connections
-from memory.errors import Forbidden, NotFound
-from memory.integration.principal import Principal, acting_as
 from memory.models.visibility import Visibility
 from memory.services.integration import logins
 
@@ -32,9 +31,7 @@ class PortalMixin(LoginRequiredMixin):
 
     @classmethod
     def as_view(cls, **options: Any) -> Any:
-        view: Any = csrf_protect(super().as_view(**options))  # type: ignore[misc]
-        view._non_atomic_requests = set(databases)  # no transaction may span a call to the model
-        return view
+        return connections.non_atomic(csrf_protect(super().as_view(**options)))  # type: ignore[misc]
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         if not request.user.is_authenticated:

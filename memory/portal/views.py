@@ -11,13 +11,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.generic import FormView, ListView, TemplateView, View
 
-from memory.conf import settings
-from memory.errors import Conflict, InvalidInput
-from memory.inputs.base import parse
-from memory.inputs.blocks import BlockKey, BlockSave
-from memory.inputs.reading import Forget, Search
-from memory.kinds import OWNED_KINDS
+from memory.contract.conf import settings
+from memory.contract.errors import Conflict, InvalidInput
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.blocks import BlockKey, BlockSave
+from memory.contract.inputs.reading import Forget, Search
 from memory.models import Block, Doc, Entry, Memory, Session
+from memory.models.kinds import OWNED_KINDS
 from memory.portal.base import PortalMixin
 from memory.portal.forms import CorrectionForm, EraseForm
 from memory.services import blocks, chats, forget, records, search

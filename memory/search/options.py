@@ -4,7 +4,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class RankOptions:
-    """What the APIs of Julep, LangGraph and PyAgenity ask of a search, beyond what ours does."""
+    """What a caller inside this package may ask of a search, beyond the public options."""
 
     one_hit_for_each: Literal["record", "snippet"] = "record"
     typo_threshold: float | None = None

@@ -4,28 +4,28 @@ import logging
 from datetime import UTC, datetime
 from typing import Literal
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import EmbeddingError, InvalidInput
+from memory.contract.inputs.reading import Ranking
 from memory.db import connections
 from memory.embedding import calibration
 from memory.embedding.base import Vector
-from memory.errors import EmbeddingError, InvalidInput
-from memory.inputs.reading import Ranking
-from memory.integration import hooks
-from memory.metrics import metrics
 from memory.models import Counter, SearchIndex
 from memory.models.traffic import Trouble
-from memory.search import changes, ranking, reranking, results, selection
-from memory.search.features import conversation, keywords, phrases, similarity, time
-from memory.search.features.base import Features
+from memory.search import results
+from memory.search.index.candidates import Candidates
+from memory.search.index.indexes import live_index
+from memory.search.index.loader import CandidateLoader
+from memory.search.metrics import metrics
 from memory.search.options import DEFAULT_OPTIONS, RankOptions
 from memory.search.query import ParsedQuery
-from memory.search.ranked import Ranked
+from memory.search.ranking import changes, reranking, selection, weights
+from memory.search.ranking.features import conversation, keywords, phrases, similarity, time
+from memory.search.ranking.features.base import Features
+from memory.search.ranking.ranked import Ranked
 from memory.search.results import SearchResult
 from memory.search.scope import SearchScope
-from memory.search.store.candidates import Candidates
-from memory.search.store.indexes import live_index
-from memory.search.store.loader import CandidateLoader
-from memory.text import cues
+from memory.text import cues, hooks
 from memory.text.chunking import clip
 from memory.types import Hits
 
@@ -73,7 +73,7 @@ def rank_in_index(
     features = _features(loader, candidates, request, vector, options)
 
     # 3. Rank: the weighted parts of each score, which `explain` shows.
-    parts = ranking.weigh(candidates, features, request)
+    parts = weights.weigh(candidates, features, request)
     ranked = Ranked(scope, candidates, features, parts, vector, index.width, cosine_range)
     if features.query and features.mode != "vector" and cues.ASKS_ABOUT_THE_PRESENT.search(features.query.folded):
         ranked.add("latest", changes.correction(ranked))
@@ -146,7 +146,7 @@ def _features(
             return features
 
     languages = {*candidates.languages, options.language or loader.index.language}
-    query = ParsedQuery.parse(request.query, languages, loader.index.analyser)
+    query = ParsedQuery.parse(request.query, languages)
     matches = keywords.find(candidates, query, options.typo_threshold)
     features.query, features.matches, features.periods = query, matches, time.periods(candidates, query, now)
     features.add(**time.features(candidates, query, matches, features.periods))

@@ -35,27 +35,24 @@ class ParsedQuery:
     words: list[QueryWord]
     phrases: list[str]
     is_all_quoted: bool
-    analyser: int  # the index's version
 
     @classmethod
-    def parse(cls, query: str, languages: Iterable[str], analyser: int) -> "ParsedQuery":
-        folded = analysis.fold(query, analyser)
-        typed = list(dict.fromkeys(analysis.words(folded) + analysis.parts_of_names(query, analyser)))[:MAX_WORDS]
+    def parse(cls, query: str, languages: Iterable[str]) -> "ParsedQuery":
+        folded = analysis.fold(query)
+        typed = list(dict.fromkeys(analysis.words(folded) + analysis.parts_of_names(query)))[:MAX_WORDS]
         stemmers = [analysis.stems(typed, language) for language in languages]
         names = set(analysis.words(analysis.fold(" ".join(word for word in query.split() if word[0].isupper()))))
         words = [_word(word, [stem[word] for stem in stemmers], word in names) for word in typed]
         words += [QueryWord(found, frozenset([found]), is_identifier=True) for found in analysis.identifiers(folded)]
         words += [
             QueryWord(gram, frozenset([gram]), share=analysis.share_of_a_word(gram))
-            for gram in analysis.grams(folded) + analysis.signed_names(folded, analyser)
+            for gram in analysis.grams(folded) + analysis.signed_names(folded)
         ]
         distinct = {word.terms: word for word in words if word.terms}
         quoted = [analysis.phrase_form(plain or curly) for plain, curly in QUOTED.findall(query)[:MAX_PHRASES]]
         phrases = [phrase for phrase in quoted if phrase.strip()]
         is_all_quoted = bool(phrases) and not analysis.phrase_form(QUOTED.sub(" ", query)).strip()
-        return cls(
-            query, folded.replace("’", "'"), list(distinct.values())[: 2 * MAX_WORDS], phrases, is_all_quoted, analyser
-        )
+        return cls(query, folded.replace("’", "'"), list(distinct.values())[: 2 * MAX_WORDS], phrases, is_all_quoted)
 
     @cached_property
     def is_small_talk(self) -> bool:

@@ -3,8 +3,8 @@
 from typing import Any
 from uuid import UUID
 
-from memory.errors import InvalidInput
-from memory.inputs.reading import Ranking
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.reading import Ranking
 from memory.search import pipeline
 from memory.search.results import SearchResult
 from memory.search.scope import SearchScope
@@ -14,7 +14,7 @@ from memory.types import Hits
 def require_instances(rows: Any) -> None:
     if rows.query.is_sliced:
         raise InvalidInput("pass `limit` to hybrid_search rather than slicing before it")
-    if rows._fields is not None:
+    if rows.query.has_select_fields:
         raise InvalidInput("hybrid_search gives model instances, so it cannot follow values() or values_list()")
 
 

@@ -6,12 +6,12 @@ from typing import Any
 from uuid import UUID
 
 from memory.db import sql
-from memory.kinds import ITEM_AS_HIT, KINDS, RecordKind
+from memory.models.kinds import ITEM_AS_HIT, KINDS, RecordKind
 from memory.models.visibility import Visibility
-from memory.search.features import similarity
-from memory.search.ranked import Ranked
+from memory.search.index.candidates import Candidates
+from memory.search.ranking.features import similarity
+from memory.search.ranking.ranked import Ranked
 from memory.search.scope import SearchScope
-from memory.search.store.candidates import Candidates
 
 # OFFSET 0 keeps the planner to two lookups by key, however few rows it thinks the tables have.
 RECORDS = """

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from memory.contract.errors import Conflict, InvalidInput, NotFound
+from memory.contract.inputs.blocks import BlockEdit, BlockHistory, BlockKey, BlockOwner, BlockSave, VersionCheck
 from memory.db import connections, sql
-from memory.errors import Conflict, InvalidInput, NotFound
-from memory.inputs.blocks import BlockEdit, BlockHistory, BlockKey, BlockOwner, BlockSave, VersionCheck
 from memory.models import Agent, Block, User
 from memory.services import confinement, owners
 from memory.services.common import deletion, paging, values
@@ -61,6 +61,7 @@ def save(developer_id: UUID, at: BlockKey, change: BlockSave) -> BlockRecord:
     for name, value in change.given("version").items():
         if value is not None:
             setattr(block, name, value)
+    confinement.require_editable(block)  # a user cannot make it read-only either
     return _saved(block, at)
 
 

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memory.errors import InvalidInput
-from memory.inputs import payloads
-from memory.inputs.messages import ChatListing, ChatName, ChatWindow, NewChatItems
-from memory.integration import principal
+from memory.contract import principal
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs import payloads
+from memory.contract.inputs.messages import ChatListing, ChatName, ChatWindow, NewChatItems
 from memory.models import Entry, Session
 from memory.models.visibility import Visibility
 from memory.services import confinement, messages, records
@@ -56,7 +56,7 @@ def pop(developer_id: UUID, name: ChatName) -> ChatItem | None:
     if session is None or (entry := _own(developer_id, name).unexpired().order_by("-position").first()) is None:
         return None
     records.delete_all(developer_id, Entry.objects.filter(pk=entry.pk))
-    _info(session)  # so that a retry's stored reply is not given once the session is forgotten
+    values.note_shown(session)  # so that a retry's stored reply is not given once the session is forgotten
     return _item(entry)
 
 

@@ -9,14 +9,14 @@ from typing import Any, get_args
 from django.db.models import Q
 
 from memory import namespaces
-from memory.errors import Forbidden
-from memory.inputs import base, payloads
-from memory.inputs.base import In, Input
-from memory.inputs.blocks import BlockOwner
-from memory.inputs.items import ItemKey, ItemSearch, NamespaceListing
-from memory.inputs.payloads import INSTRUCTING
-from memory.inputs.records import NewMemories, NewMemory
-from memory.integration import principal
+from memory.contract import principal
+from memory.contract.errors import Forbidden
+from memory.contract.inputs import base, payloads
+from memory.contract.inputs.base import In, Input
+from memory.contract.inputs.blocks import BlockOwner
+from memory.contract.inputs.items import ItemKey, ItemSearch, NamespaceListing
+from memory.contract.inputs.payloads import INSTRUCTING
+from memory.contract.inputs.records import NewMemories, NewMemory
 from memory.models import Block, Entry
 from memory.types import UNSET, Role
 

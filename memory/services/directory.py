@@ -6,11 +6,12 @@ from uuid import UUID
 from django.db import IntegrityError
 from django.db.models import Prefetch, Q, QuerySet
 
-from memory.errors import Conflict, InvalidInput
+from memory.contract.accounts import AccountId
+from memory.contract.errors import Conflict, InvalidInput
+from memory.contract.inputs.base import Input, named_owners
+from memory.contract.inputs.directory import SessionDirectory, SessionOwner
+from memory.contract.replies import Deleted
 from memory.infos import AgentInfo, SessionInfo, UserInfo
-from memory.inputs.base import Input, named_owners
-from memory.inputs.directory import AgentFields, SessionDirectory, SessionFields, UserFields
-from memory.integration.accounts import AccountId
 from memory.models import Agent, Participant, Session, User
 from memory.services import forget, owners
 from memory.services.common import lookup, values
@@ -35,7 +36,6 @@ class OwnerResource(Resource):
 
 class UserResource(OwnerResource):
     model: ClassVar[Any] = User
-    fields: ClassVar[Any] = UserFields
     info: ClassVar[Any] = UserInfo
 
     def shown(self, rows: QuerySet[Any]) -> QuerySet[Any]:
@@ -49,7 +49,7 @@ class UserResource(OwnerResource):
 
 
 class AgentResource(UserResource):
-    model, fields, info = Agent, AgentFields, AgentInfo
+    model, info = Agent, AgentInfo
     kept = (*UserResource.kept, "canonical_name", "instructions")
 
     def erase(self, row: Agent) -> None:
@@ -61,9 +61,12 @@ class AgentResource(UserResource):
 
 
 class SessionResource(OwnerResource):
-    model, fields, info, query = Session, SessionFields, SessionInfo, SessionDirectory
+    model, info = Session, SessionInfo
     merged = ("metadata", "recall_options")
-    ids_must_exist = False
+
+    def __init__(self, developer_id: UUID, parent_id: None = None, ids_must_exist: bool = False) -> None:
+        super().__init__(developer_id)
+        self.ids_must_exist = ids_must_exist  # then a participant's unknown UUID is a mistake, and no new name
 
     def shown(self, rows: QuerySet[Session]) -> QuerySet[Session]:
         participants = Participant.objects.select_related("user", "agent").order_by("id")
@@ -95,14 +98,15 @@ class SessionResource(OwnerResource):
             raise lookup.not_found(Session, id)
         return found[0]
 
-    def get(self, id: Any) -> SessionInfo:
-        return super().get(self.public_id(id))
+    def get(self, id: Any, owner: SessionOwner) -> SessionInfo:  # type: ignore[override]
+        return super().get(self.public_id(id, owner.user))
 
-    def update(self, id: Any, fields: Input) -> SessionInfo:
-        return super().update(self.public_id(id), fields)
+    def update(self, id: Any, owner: SessionOwner, fields: Input) -> SessionInfo:  # type: ignore[override]
+        return super().update(self.public_id(id, owner.user), fields)
 
-    def delete(self, id: Any) -> None:
-        super().delete(self.public_id(id))
+    def delete(self, id: Any, owner: SessionOwner) -> Deleted:  # type: ignore[override]
+        super().delete(self.public_id(id, owner.user))
+        return Deleted.now(id)
 
     def assign(self, row: Session, fields: dict[str, Any]) -> None:
         """Participants are added, never removed."""
@@ -139,9 +143,3 @@ class SessionResource(OwnerResource):
         by_name = (name for name in wanted if name not in found or isinstance(name, AccountId))
         found |= owners.ids_by_name(model, self.developer_id, by_name)
         return [found[name] for name in wanted]
-
-
-class JulepSessionResource(SessionResource):
-    """Julep's clients name participants by id, so an unknown UUID is a mistake rather than a new name."""
-
-    ids_must_exist = True

@@ -9,10 +9,10 @@ from django.db import IntegrityError
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from memory.conf import settings
+from memory.contract import principal
+from memory.contract.conf import settings
+from memory.contract.errors import Conflict
 from memory.db import connections, sql
-from memory.errors import Conflict
-from memory.integration import principal
 from memory.services.common import deletion
 from memory.services.common.deadlines import NEVER, Deadline
 

@@ -8,12 +8,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memory import signals
+from memory.contract.errors import InvalidInput, NotFound
+from memory.contract.inputs.base import Owners
+from memory.contract.inputs.reading import Forget, ForgetDeveloper
 from memory.db import changes, connections, hnsw, sql
-from memory.errors import InvalidInput, NotFound
-from memory.inputs.base import Owners
-from memory.inputs.reading import Forget
-from memory.integration.registry import registrations
-from memory.kinds import KINDS, OWNED_KINDS
+from memory.db.registry import registrations
 from memory.models import (
     Agent,
     ApiKey,
@@ -36,14 +35,13 @@ from memory.models import (
     User,
 )
 from memory.models.base import DEFAULT_DEVELOPER
+from memory.models.kinds import KINDS, OWNED_KINDS
 from memory.models.records import Searchable
 from memory.models.visibility import Visibility
+from memory.search.index import cache
 from memory.search.scope import SearchScope
-from memory.search.store import cache
-from memory.services import confinement
-from memory.services.common import deletion
+from memory.services.common import deletion, tombstones
 from memory.services.common.transactions import indexes_lock, write
-from memory.services.integration import tombstones
 from memory.text import analysis
 
 Plan = dict[str, QuerySet[Any]]  # what goes, by kind
@@ -155,11 +153,10 @@ def forget_memories(developer_id: UUID, owners: Owners) -> None:
 
 
 @write
-def forget_developer(developer_id: UUID, dry_run: bool = False) -> dict[str, int]:
+def forget_developer(developer_id: UUID, request: ForgetDeveloper) -> dict[str, int]:
     """The default developer is emptied, and stays."""
-    confinement.require_unbound()
     to_delete = plan_for_developer(developer_id)
-    if dry_run:
+    if request.dry_run:
         return count(to_delete)
     sql.lock([indexes_lock(developer_id)])  # so that no write is in flight
     if not Developer.objects.filter(pk=developer_id).exists():

@@ -3,10 +3,10 @@
 from typing import Any
 from uuid import UUID
 
+from memory.contract.inputs.items import ItemSearch
+from memory.contract.inputs.reading import Ranking
 from memory.db import sql
 from memory.embedding.encoder import validate_vector
-from memory.inputs.items import ItemSearch
-from memory.inputs.reading import Ranking
 from memory.models import Item
 from memory.models.visibility import NamespacePrefix
 from memory.search import pipeline

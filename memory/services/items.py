@@ -7,12 +7,12 @@ from typing import Any
 from uuid import UUID
 
 from memory import namespaces
+from memory.contract import principal
+from memory.contract.inputs.items import ItemGet, ItemKey, ItemPut, ItemSearch, NamespaceQuery
 from memory.db import changes, connections, filters, sql, test_cases
 from memory.db.fields import uuid7
-from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemSearch, NamespaceQuery
-from memory.integration import principal
-from memory.kinds import ITEM
 from memory.models import Item, User
+from memory.models.kinds import ITEM
 from memory.models.validity import UNEXPIRED_SQL
 from memory.services import confinement, expiry, owners
 from memory.services.common.transactions import retrying, write

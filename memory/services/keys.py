@@ -8,12 +8,12 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.errors import Forbidden, NotFound
+from memory.contract.inputs.directory import KeyQuery
+from memory.contract.principal import ALL, Principal
 from memory.db import connections, sql, test_cases
-from memory.errors import Forbidden, NotFound
 from memory.infos import KeyInfo, NewKey
-from memory.inputs.directory import KeyFields, KeyQuery
-from memory.integration.principal import ALL, Principal
 from memory.models import ApiKey, Developer, User
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services import owners
@@ -94,8 +94,11 @@ def principal_of(key: ApiKey) -> Principal:
 class KeyResource(Resource):
     """The keys that `maker` may manage, or all of the developer's."""
 
-    model, fields, info, query = ApiKey, KeyFields, KeyInfo, KeyQuery
-    maker: ApiKey | None = None
+    model, info = ApiKey, KeyInfo
+
+    def __init__(self, developer_id: UUID, parent_id: None = None, maker: ApiKey | None = None) -> None:
+        super().__init__(developer_id)
+        self.maker = maker
 
     def rows(self) -> QuerySet[ApiKey]:
         return super().rows().filter(**{"user": self.maker.user_id} if self.maker and self.maker.user_id else {})

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memory.errors import InvalidInput
-from memory.inputs.records import LinkTo, Walk
-from memory.integration import principal
+from memory.contract import principal
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.records import LinkTo, Walk
 from memory.models import Link, Memory
 from memory.services import records
 from memory.services.common import lookup, values

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from memory.contract.errors import Conflict, InvalidInput, NotFound
+from memory.contract.inputs.records import NewMemories, NewMemory, OneMemory
 from memory.db import sql
 from memory.db.fields import uuid7
-from memory.errors import Conflict, InvalidInput, NotFound
-from memory.inputs.records import NewMemory
 from memory.models import Memory, Source
 from memory.services import expiry, owners, supersession
 from memory.services.common import lookup, values
@@ -51,6 +51,14 @@ INSERT = """
 """
 NOW = "SELECT statement_timestamp()"
 REPLACED = ("content", "memory_type", "category", "metadata", "key")
+
+
+def remember_one(developer_id: UUID, item: OneMemory) -> MemoryRecord:
+    return remember(developer_id, [item], item.wait)[0]
+
+
+def remember_many(developer_id: UUID, batch: NewMemories) -> list[MemoryRecord]:
+    return remember(developer_id, batch.items, batch.wait)
 
 
 @write

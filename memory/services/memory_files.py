@@ -6,18 +6,17 @@ whose key ends in a slash.
 
 import json
 import re
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Func, IntegerField
 from django.db.models.functions import Now
 
-from memory import validation
+from memory.contract import validation
+from memory.contract.errors import Conflict, InvalidInput, NotFound
+from memory.contract.inputs.memory_files import FileCommand, FileOwner, FileView
+from memory.contract.inputs.records import NewDoc
 from memory.db import sql
-from memory.errors import Conflict, InvalidInput, NotFound
-from memory.inputs.memory_files import FileCommand, FileOwner, FileView
-from memory.inputs.records import NewDoc
 from memory.models import Doc
 from memory.models.visibility import Visibility
 from memory.services import docs, expiry, owners, records
@@ -29,11 +28,6 @@ ROOT = "/memories"
 INVALID = "not a path this module accepts"
 MAX_LINES = 999_999
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-@dataclass
-class FileReply:
-    text: str
 
 
 class Path:
@@ -118,34 +112,34 @@ class Files:
             self.add(f"{path.parents[-1]}/", "")
 
 
-def view(developer_id: UUID, request: FileView) -> FileReply:
+def view(developer_id: UUID, request: FileView) -> str:
     files, path = Files(developer_id, request), Path(request.path)
     size = Func("content", function="octet_length", output_field=IntegerField())
     sizes = dict(files.under(path.key).values_list("key", size))
     if sizes or path.key == ROOT:
-        return FileReply(_listing(path, sizes))
+        return _listing(path, sizes)
     lines = files.read(path).content.split("\n")
     if len(lines) > MAX_LINES:
         raise InvalidInput(f"File {path.given} exceeds maximum line limit of {MAX_LINES:,} lines.")
     shown = _numbered(lines, request.first_line, None if request.last_line == -1 else request.last_line)
-    return FileReply(f"Here's the content of {path.given} with line numbers:\n{shown}")
+    return f"Here's the content of {path.given} with line numbers:\n{shown}"
 
 
 @write
-def run(developer_id: UUID, command: FileCommand) -> FileReply:
+def run(developer_id: UUID, command: FileCommand) -> str:
     # One lock for all the owner's files, since a command on a folder touches many.
     sql.lock([sql.lock_key("memory files", *owners.resolve_one(developer_id, (command.user, command.agent, None)))])
     return COMMANDS[command.command](Files(developer_id, command), command)
 
 
-def _create(files: Files, command: FileCommand) -> FileReply:
+def _create(files: Files, command: FileCommand) -> str:
     path = Path(command.path)
     files.make_room(path)
     files.add(path.key, command.file_text)
-    return FileReply(f"File created successfully at: {path.given}")
+    return f"File created successfully at: {path.given}"
 
 
-def _str_replace(files: Files, command: FileCommand) -> FileReply:
+def _str_replace(files: Files, command: FileCommand) -> str:
     doc, old = files.read(Path(command.path), lock=True), command.old_str
     if not (count := doc.content.count(old)):
         raise InvalidInput(f"No replacement was performed, old_str `{old}` did not appear verbatim in {command.path}.")
@@ -159,28 +153,29 @@ def _str_replace(files: Files, command: FileCommand) -> FileReply:
     doc.refresh_from_db()  # BEFORE_WRITE may have changed it
     snippet = _numbered(doc.content.split("\n"), line - 2, line + 2)
     text = f"The memory file has been edited. Here is the snippet showing the change (with line numbers):\n{snippet}"
-    return values.value(FileReply, doc, text=text)  # so that a retry does not quote a file that has been forgotten
+    values.note_shown(doc)  # so that a retry does not quote a file that has been forgotten
+    return text
 
 
-def _insert(files: Files, command: FileCommand) -> FileReply:
+def _insert(files: Files, command: FileCommand) -> str:
     doc, at = files.read(Path(command.path), lock=True), command.insert_line
     lines = doc.content.removesuffix("\n").split("\n") if doc.content else []
     if not 0 <= at <= len(lines):
         raise InvalidInput(f"Invalid `insert_line` parameter: {at}. It should be within the range [0, {len(lines)}].")
     content = "\n".join([*lines[:at], command.insert_text.rstrip("\n"), *lines[at:]])
     files.rewrite(doc, content.removesuffix("\n") + "\n")
-    return FileReply(f"The file {command.path} has been edited.")
+    return f"The file {command.path} has been edited."
 
 
-def _delete(files: Files, command: FileCommand) -> FileReply:
+def _delete(files: Files, command: FileCommand) -> str:
     path = Path(command.path)
     if not records.delete_all(files.developer_id, files.removable(path)):
         raise NotFound(f"The path {path.given} does not exist")
     files.keep_parent(path)
-    return FileReply(f"Successfully deleted {path.given}")
+    return f"Successfully deleted {path.given}"
 
 
-def _rename(files: Files, command: FileCommand) -> FileReply:
+def _rename(files: Files, command: FileCommand) -> str:
     _require_root(command.old_path, command.new_path)
     old = Path(command.old_path)
     if not (moving := list(files.removable(old).values_list("pk", "key"))):
@@ -194,12 +189,12 @@ def _rename(files: Files, command: FileCommand) -> FileReply:
         moved = validation.key(new.key + key.removeprefix(old.key))
         files.change(pk, key=moved, title=moved)
     files.keep_parent(old)
-    return FileReply(f"Successfully renamed {old.given} to {new.given}")
+    return f"Successfully renamed {old.given} to {new.given}"
 
 
-def _clear(files: Files, command: FileCommand) -> FileReply:
+def _clear(files: Files, command: FileCommand) -> str:
     records.delete_all(files.developer_id, files.all)
-    return FileReply("All memory cleared")
+    return "All memory cleared"
 
 
 COMMANDS = {

@@ -6,10 +6,11 @@ from uuid import UUID
 
 from django.db.models import Exists, F, Max, OuterRef, Q
 
-from memory import namespaces, validation
-from memory.inputs.directory import Merge
+from memory import namespaces
+from memory.contract import validation
+from memory.contract.inputs.directory import Merge
 from memory.models import Block, Doc, Entry, File, Item, Job, Link, Memory, Participant, Relation, Session, Source, User
-from memory.services import confinement, expiry, owners, supersession
+from memory.services import expiry, owners, supersession
 from memory.services.common import cascades, deletion
 from memory.services.common.transactions import write
 from memory.services.memory_files import ROOT
@@ -20,7 +21,6 @@ MOVED: tuple[Any, ...] = (Memory, Entry, Doc, Job, File, Block)
 @write
 def merge(developer_id: UUID, request: Merge) -> dict[str, int]:
     """Gives the counts by kind. A visitor of whom nothing is known has nothing to move."""
-    confinement.require_unbound()
     owners.ids_by_name(User, developer_id, [request.into])
     # Writes in flight finish first.
     both = User.objects.for_developer(developer_id).filter(external_id__in=[request.user, request.into])

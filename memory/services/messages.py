@@ -3,10 +3,10 @@
 from typing import Any
 from uuid import UUID
 
+from memory.contract.errors import Conflict, InvalidInput
+from memory.contract.inputs.base import default_session
+from memory.contract.inputs.messages import NewMessage, NewMessages
 from memory.db import sql
-from memory.errors import Conflict, InvalidInput
-from memory.inputs.base import default_session
-from memory.inputs.messages import NewMessage, NewMessages
 from memory.models import Entry
 from memory.services import confinement, expiry, owners
 from memory.services.background import jobs

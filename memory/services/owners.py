@@ -7,10 +7,10 @@ from uuid import UUID
 from django.contrib.auth import get_user_model
 from django.db import router
 
+from memory.contract.accounts import AccountId
+from memory.contract.errors import InvalidInput, NotFound
+from memory.contract.inputs.base import Owners
 from memory.db import connections, sql
-from memory.errors import InvalidInput, NotFound
-from memory.inputs.base import Owners
-from memory.integration.accounts import AccountId
 from memory.models import AccountLink, Agent, Participant, Session, User
 from memory.models.visibility import Visibility
 
@@ -101,7 +101,7 @@ def _session(developer_id: UUID, user_id: UUID | None, name: str) -> UUID:
         if user_id is None:
             # Or a forgotten `user=` would put everybody's "default" into one session.
             raise NotFound(
-                f"there is no shared session {name!r}; name the user, or create the session first",
+                f"there is no shared session {name!r}; name the user, or first call sessions.create(external_id=...)",
                 field="session",
             )
         Session.objects.bulk_create(

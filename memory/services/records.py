@@ -6,20 +6,20 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from memory.errors import Conflict, InvalidInput, NotFound
-from memory.inputs.base import HistoryPaging, Paging
-from memory.inputs.reading import Listing, RecordQuery
-from memory.inputs.records import Change, MemoryChange
-from memory.integration import principal
-from memory.kinds import OWNED_KINDS, no_such_record
-from memory.models import Memory
+from memory.contract import principal
+from memory.contract.errors import Conflict, InvalidInput, NotFound
+from memory.contract.inputs.base import HistoryPaging, Paging
+from memory.contract.inputs.reading import DocFetch, Fetch, Listing, RecordQuery
+from memory.contract.inputs.records import Change, MemoryChange, Restore
+from memory.contract.replies import Deleted
+from memory.models.kinds import OWNED_KINDS
 from memory.models.visibility import Visibility
-from memory.services import confinement, expiry, supersession
+from memory.services import confinement, docs, expiry, supersession
 from memory.services.common import deletion, lookup, paging, values
 from memory.services.common.transactions import write
 from memory.services.indexing import passages
 from memory.services.integration import mirrors
-from memory.types import Page, Version
+from memory.types import MemoryRecord, Page, Version
 
 
 def visibility_of(developer_id: UUID, reading: RecordQuery) -> Visibility:
@@ -46,9 +46,13 @@ def readable(developer_id: UUID, kind: str, reading: RecordQuery) -> QuerySet[An
     )
 
 
-def listing(developer_id: UUID, kind: str, request: Listing, convert: Any = values.record) -> Page[Any]:
+def listing(developer_id: UUID, kind: str, request: Listing) -> Page[Any]:
     rows = values.with_owner_names(readable(developer_id, kind, request))
-    return page(rows, request, convert, "asc" if kind == "message" else "desc")
+    return page(rows, request, _shown, "asc" if kind == "message" else "desc")
+
+
+def _shown(row: Any, with_vectors: bool = False) -> Any:
+    return docs.infos([row], with_vectors)[0] if row.kind == "doc" else values.record(row)
 
 
 def page(rows: QuerySet[Any], request: Paging, convert: Any, direction: str = "desc") -> Page[Any]:
@@ -65,19 +69,12 @@ def by_id(developer_id: UUID, kind: str, id: Any) -> Any:
     return lookup.by_id(rows, id)
 
 
-def kind_of(developer_id: UUID, id: Any) -> str:
-    for kind in OWNED_KINDS:
-        if by_id(developer_id, kind, id).exists():
-            return kind
-    raise no_such_record(id)
-
-
-def get(developer_id: UUID, kind: str, id: Any, refresh_ttl: bool | None = None) -> Any:
+def get(developer_id: UUID, kind: str, id: Any, fetch: Fetch) -> Any:
     rows = values.with_owner_names(by_id(developer_id, kind, id))
     [row] = mirrors.verified(lambda: [lookup.one(rows, id)], mirrors.among_rows).found
-    if row.ttl and expiry.refreshes(refresh_ttl):
+    if row.ttl and expiry.refreshes(fetch.refresh_ttl):
         row.expires_at = expiry.renew(type(row), [row.pk]).get(row.pk, row.expires_at)
-    return row
+    return _shown(row, isinstance(fetch, DocFetch) and fetch.include_embeddings)
 
 
 def find_within(developer_id: UUID, id: Any, owners: RecordQuery, own_only: bool) -> Any:
@@ -111,12 +108,13 @@ def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: boo
     if kind == "memory" and "occurred_at" in fields:
         supersession.reorder_chains(developer_id, [row.pk])
     passages.index_missing(developer_id, model, [row.pk], change.wait)
-    return values.with_owner_names(model.objects).get(pk=row.pk)
+    return _shown(values.with_owner_names(model.objects).get(pk=row.pk))
 
 
-def delete(developer_id: UUID, kind: str, id: Any) -> None:
+def delete(developer_id: UUID, kind: str, id: Any) -> Deleted:
     if not delete_all(developer_id, by_id(developer_id, kind, id)):
         raise lookup.not_found(OWNED_KINDS[kind].model, id)
+    return Deleted.now(id)
 
 
 @write
@@ -129,9 +127,9 @@ def history(developer_id: UUID, id: Any, page: HistoryPaging) -> Page[Version]:
     return paging.versions(lookup.one(by_id(developer_id, "memory", id), id), page, partial(values.value, Version))
 
 
-def restore(developer_id: UUID, id: Any, version: int) -> Memory:
+def restore(developer_id: UUID, id: Any, request: Restore) -> MemoryRecord:
     """The old version becomes a new one; history is never rewritten."""
-    memory = lookup.one(by_id(developer_id, "memory", id), id)
+    memory, version = lookup.one(by_id(developer_id, "memory", id), id), request.version
     wanted = memory if memory.version == version else memory.versions.filter(version=version).first()
     if wanted is None:
         raise NotFound(f"the memory has no version {version}", field="version")

@@ -10,13 +10,13 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memory.conf import settings
-from memory.errors import InvalidInput
-from memory.inputs import payloads
-from memory.inputs.reading import RecordQuery, Search
-from memory.integration import principal
-from memory.kinds import KINDS, OWNED_KINDS
+from memory.contract import principal
+from memory.contract.conf import settings
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs import payloads
+from memory.contract.inputs.reading import RecordQuery, Search
 from memory.models import Entry, Item
+from memory.models.kinds import KINDS, OWNED_KINDS
 from memory.search import pipeline
 from memory.search.options import DEFAULT_OPTIONS, RankOptions
 from memory.search.results import SearchResult

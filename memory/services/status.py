@@ -6,16 +6,16 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Min, QuerySet, Sum
+from django.db.models import Count, Min, QuerySet
 from django.utils.timesince import timesince
 
-from memory.conf import settings
 from memory.db import extension, grants, sql
 from memory.db.hnsw import MAX_DIMENSIONS, SOUND_SINCE
-from memory.kinds import KINDS
-from memory.models import Counter, Job, SearchIndex, Sweep, Tally
+from memory.models import Counter, Job, SearchIndex, Sweep
+from memory.models.kinds import KINDS
 from memory.services.common.values import aware
 from memory.services.indexing import embedding, stale
+from memory.services.indexing.sizes import largest_scope, needs_hnsw
 
 LONG_QUEUE = 20
 LONG_WAIT = timedelta(minutes=5)
@@ -48,22 +48,6 @@ def last_sweep() -> datetime | None:
 
 def indexes(developers: list[UUID] | None = None) -> QuerySet[SearchIndex]:
     return _of(SearchIndex.objects.select_related("developer"), developers).order_by("developer__name", "id")
-
-
-def largest_scope(index: SearchIndex) -> int:
-    """In passages."""
-    scopes = Tally.objects.filter(search_index=index)
-    by_user = scopes.filter(user__isnull=False).values("user")
-    others = scopes.filter(user__isnull=True).values("agent")
-    sizes = (
-        rows.annotate(n=Sum("passages")).order_by("-n").values_list("n", flat=True).first()
-        for rows in (by_user, others)
-    )
-    return max(size or 0 for size in sizes)
-
-
-def needs_hnsw(index: SearchIndex) -> bool:
-    return bool(index.width) and not index.has_hnsw and largest_scope(index) > settings().EXACT_SEARCH_ROWS
 
 
 def advice(index: SearchIndex) -> list[str]:

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import F, QuerySet
 
+from memory.contract.errors import Conflict
 from memory.db import sql
-from memory.errors import Conflict
 from memory.models import Memory
 from memory.models.validity import UNEXPIRED
 from memory.services.common.values import aware

@@ -5,7 +5,6 @@ from math import ceil
 
 from memory.db import sql
 from memory.db.fields import uuid7
-from memory.models import Counter
 from memory.models.base import DEFAULT_DEVELOPER
 
 COUNT = """
@@ -22,7 +21,3 @@ def count_and_delay(what: tuple[object, ...], limit: int, window: timedelta) -> 
     """Count one more. Gives the seconds to wait if that is over the limit, else 0."""
     [(count, left)] = sql.rows(COUNT, [uuid7(), DEFAULT_DEVELOPER, sql.lock_key(*what), window])
     return max(ceil(left.total_seconds()), 1) if count > limit else 0
-
-
-def reset(what: tuple[object, ...]) -> None:
-    Counter.objects.filter(key=sql.lock_key(*what)).delete()

@@ -8,7 +8,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import get_commands, load_command_class
 
-from memory.conf import APP_NAME, suggest
+from memory.contract.conf import APP_NAME, suggest
 
 PREFIX = "memory_"
 

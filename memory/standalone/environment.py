@@ -15,7 +15,7 @@ from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from psycopg.conninfo import conninfo_to_dict
 
-from memory.conf import APP_NAME, Settings
+from memory.contract.conf import APP_NAME, Settings
 from memory.standalone.postgres import LocalServer
 
 env = environ.Env()
@@ -37,6 +37,8 @@ def database(url: str | None = None) -> dict[str, Any]:
     except psycopg.ProgrammingError:
         # Not libpq's message, which quotes the password.
         raise ImproperlyConfigured("The database URL must look like postgresql://user:password@host/name.") from None
+    if local:  # another database may be behind a pooler, which would lose prepared statements
+        options["prepare_threshold"] = 2
     options.setdefault("dbname", options.get("user", "postgres"))
     pool = {
         "min_size": 1,

@@ -1,82 +1,61 @@
-"""Serves the site with waitress, and does the upkeep that Celery otherwise would."""
+"""Gunicorn's configuration for `memoryctl serve`. Its workers also do the upkeep that Celery otherwise would.
 
-import ctypes
-import signal
-import socket
-import sys
+The master process never sets Django up, so it has no thread, connection or model that a fork could spoil.
+"""
+
+import json
+import os
+import shutil
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
-from django.core.servers.basehttp import get_internal_wsgi_application
-from waitress.adjustments import Adjustments
-from waitress.server import create_server
+from filelock import FileLock
 
-from memory.conf import settings
-from memory.services.background import upkeep
+# From the command: the folder that the workers share, what to announce, whether to do upkeep, and the data folder.
+OPTIONS = json.loads(os.environ["AGENT_MEMORY_SERVE"])
 
-M_ARENA_MAX = -8  # of glibc's malloc.h
-
-
-def bind(host: str, port: int) -> list[socket.socket]:
-    """A name may have several addresses."""
-    addresses: Any = Adjustments(host=host, port=port).listen
-    return [socket.create_server(address, family=family, backlog=1024) for family, _, _, address in addresses]
+wsgi_app = "memory.standalone.wsgi:application"
+worker_class = "gthread"
+timeout = 0  # one slow request cannot hold a threaded worker, so none is killed for it
+graceful_timeout = 12
+limit_request_line = 0  # a filter may be long
+loglevel = "warning"
+control_socket_disable = True
 
 
-def create(sockets: list[socket.socket], threads: int) -> Any:
-    # glibc would keep what each thread frees for that thread, which comes to hundreds of MB after large requests.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_ARENA_MAX, 2)
-    return create_server(
-        get_internal_wsgi_application(),
-        sockets=sockets,
-        threads=threads,
-        connection_limit=1000,
-        asyncore_use_poll=True,
-        ident="memory",
-        # A little above the API's own limit, which answers in JSON.
-        max_request_body_size=2 * settings().MAX_REQUEST_BYTES,
-        # Django decides whether to trust them: SECURE_PROXY_SSL_HEADER.
-        clear_untrusted_proxy_headers=False,
-    )
+def when_ready(arbiter: Any) -> None:
+    print(OPTIONS["announcement"], flush=True)
 
 
-def run(server: Any, with_upkeep: bool, on_ready: Callable[[], object], turn: Any = None) -> None:
-    """Until SIGINT or SIGTERM. Requests in progress get a few seconds to finish.
+def post_worker_init(worker: Any) -> None:
+    from memory.embedding import encoder
+    from memory.search.index import cache
+    from memory.services.background import upkeep
 
-    `turn` is a lock, where only one of several processes is to do the upkeep.
-    """
-    stop = threading.Event()
-    keeping = threading.Thread(target=_do_upkeep, args=(stop, turn or nullcontext()), daemon=True)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit())
-    try:
-        if with_upkeep:
-            keeping.start()
-        on_ready()
-        server.run()
-    except SystemExit:
-        pass
-    finally:
-        ignore_signals()
-        stop.set()
-        server.close()
-        if keeping.is_alive():
-            keeping.join(5)
+    def keep_up() -> None:
+        """One worker at a time does it, and another takes over when that one ends."""
+        with FileLock(Path(OPTIONS["folder"], "upkeep.lock"), poll_interval=0.5):
+            for thread in [_started(upkeep.repeat, *job, never) for job in upkeep.intervals().items()]:
+                thread.join()
+
+    never = threading.Event()
+    encoder.load_the_model()
+    _started(upkeep.repeat, cache.drop_idle, 60, never)
+    if OPTIONS["upkeep"]:
+        _started(keep_up)
 
 
-def ignore_signals() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)  # `make` passes the terminal's Ctrl-C on a second time
+def on_exit(arbiter: Any) -> None:
+    """Stops the local database too, unless another program is using it."""
+    from memory.standalone.postgres import LocalServer
+
+    shutil.rmtree(OPTIONS["folder"], ignore_errors=True)
+    if OPTIONS["data_dir"] and not (local := LocalServer(Path(OPTIONS["data_dir"]))).has_clients():
+        local.stop()
 
 
-def _do_upkeep(stop: threading.Event, turn: AbstractContextManager[Any]) -> None:
-    with turn:
-        jobs = upkeep.intervals().items()
-        threads = [threading.Thread(target=upkeep.repeat, args=(*job, stop), daemon=True) for job in jobs]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
+def _started(work: Any, *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread

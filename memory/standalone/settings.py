@@ -1,9 +1,11 @@
 """The settings of the standalone site."""
 
+from datetime import timedelta
+
 from memory.standalone.environment import core_settings, env, secret_key
 
 _core = core_settings()
-INSTALLED_APPS = _core["INSTALLED_APPS"]
+INSTALLED_APPS = [*_core["INSTALLED_APPS"], "axes"]
 DATABASES = _core["DATABASES"]
 MEMORY = _core["MEMORY"]
 MEDIA_ROOT = _core["MEDIA_ROOT"]
@@ -27,6 +29,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -45,6 +48,13 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
 ]
 
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 10
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_ENABLE_ADMIN = False
+
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # straight from the packages, with no collectstatic
 
@@ -61,5 +71,5 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "psycopg.pool")},
+    "loggers": {name: {"level": "ERROR"} for name in ("django.request", "axes", "psycopg.pool")},
 }

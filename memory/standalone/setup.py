@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connections as databases
 from django.utils.functional import lazy
 
-from memory import conf
+from memory.contract import conf
 from memory.db import connections
 from memory.standalone import database, environment
 

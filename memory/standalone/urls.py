@@ -6,14 +6,11 @@ from django.urls import include, path
 from django.views import defaults
 from django.views.generic import RedirectView
 
-from memory.standalone import logins
-
 admin.site.site_header = admin.site.site_title = "Agent memory"
 admin.site.site_url = "/api/v1/reference"
 
 urlpatterns = [
     path("", RedirectView.as_view(url="admin/memory/")),
-    path("admin/login/", logins.login),
     path("admin/", admin.site.urls),
     path("api/v1/", include("memory.urls")),
 ]

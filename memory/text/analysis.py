@@ -26,7 +26,7 @@ LOOKS_LIKE_AN_ID = re.compile(r"[\d@_]|\w\w\.\w\w")
 # Not after Cyrillic, where й is a letter of its own. The other ranges are Hebrew and Arabic vowel marks.
 ACCENTS = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0591-\u05bd\u0640\u064b-\u065f\u0670\u00ad]")
 LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е", "‐": "-", "–": "-"})
-# From version 2: marks that people type or leave out, and letters that keyboards of one script type differently.
+# Marks that people type or leave out, and letters that keyboards of one script type differently.
 OPTIONAL_MARKS = re.compile(
     "(?<=[\u0400-\u04ff])[\u0300\u0301]|[\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u06d6-\u06ed\u093c"
     "\u200d-\u200f\u202a-\u202e\u2060\ufe00-\ufe0f\ufeff]|(?<=[\u0900-\u0dff])\u200c"
@@ -48,7 +48,7 @@ SAME_LETTERS = str.maketrans(
     | {"װ": "וו", "ױ": "וי", "ײ": "יי"}
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966) for digit in range(10)}
 )
-# From version 2: names from code. `parseHTTPReply` has three parts, and `C++` is not `C#`.
+# Names from code. `parseHTTPReply` has three parts, and `C++` is not `C#`.
 CAMEL_CASE = re.compile(r"(?<![^\W_])[A-Za-z0-9]*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z0-9]*")
 INNER_CAPITAL = re.compile("[a-zA-Z][A-Z]")
 CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -67,26 +67,25 @@ STEMS = """
 _stems: dict[str, dict[str, str]] = {}
 
 
-def fold(text: str, version: int = ANALYSER_VERSION) -> str:
+def fold(text: str) -> str:
     """Without case, accents or compatibility forms."""
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
-    if version > 1:
-        decomposed = OPTIONAL_MARKS.sub("", decomposed).translate(SAME_LETTERS)
+    decomposed = OPTIONAL_MARKS.sub("", decomposed).translate(SAME_LETTERS)
     return unicodedata.normalize("NFC", ACCENTS.sub("", decomposed)).translate(LETTERS)
 
 
-def parts_of_names(text: str, version: int) -> list[str]:
+def parts_of_names(text: str) -> list[str]:
     """The words inside names such as `getInvoice`, which count besides the whole."""
-    names = CAMEL_CASE.findall(text) if version > 1 and INNER_CAPITAL.search(text) else ()
+    names = CAMEL_CASE.findall(text) if INNER_CAPITAL.search(text) else ()
     parts = (CAMEL_PART.findall(name) for name in names if len(name) <= MAX_TERM_CHARS)
     # A random id has capitals inside it too.
     return [part.lower() for each in parts if len("".join(each)) >= 3 * len(each) for part in each if len(part) > 1]
 
 
-def signed_names(folded: str, version: int) -> list[str]:
-    return SIGNED.findall(folded) if version > 1 and any(sign in folded for sign in ("++", "#", ".net", ".env")) else []
+def signed_names(folded: str) -> list[str]:
+    return SIGNED.findall(folded) if any(sign in folded for sign in ("++", "#", ".net", ".env")) else []
 
 
 def words(folded: str) -> list[str]:
@@ -145,13 +144,13 @@ def stems(found: Iterable[str], language: str) -> dict[str, str]:
     return {word: (stem or "")[:MAX_TERM_CHARS] for word, stem in wanted.items()}
 
 
-def analyse(texts: list[str], language: str, version: int = ANALYSER_VERSION) -> list[list[str]]:
+def analyse(texts: list[str], language: str) -> list[list[str]]:
     """The terms of each text, repeats included."""
-    folded = [fold(text, version) for text in texts]
-    split = [words(each) + parts_of_names(text, version) for text, each in zip(texts, folded, strict=True)]
+    folded = [fold(text) for text in texts]
+    split = [words(each) + parts_of_names(text) for text, each in zip(texts, folded, strict=True)]
     stem = stems(chain.from_iterable(split), language)
     return [
-        [*filter(None, map(stem.get, found)), *identifiers(text), *signed_names(text, version), *grams(text)]
+        [*filter(None, map(stem.get, found)), *identifiers(text), *signed_names(text), *grams(text)]
         for text, found in zip(folded, split, strict=True)
     ]
 

@@ -32,13 +32,13 @@ PRIVATE_KEY = re.compile(
 )
 
 SECRET_NAME = (
-    r"(?:pass(?:word|wort|phrase)|passwd|(?<![a-z])(?:pass|pwd)|secret|token|(?<![a-z])auth|credentials?"
+    r"(?:pass(?:word|wort|phrase)|passwd|(?<![a-z])(?:(?<![a-z] )pass|pwd)|secret|token|(?<![a-z])auth|credentials?"
     r"|(?:api|access|account|secret|private|signing|encryption|master|app|client|auth|license|subscription)[_ -]?key)"
     r"(?:[_-]?(?:base|value|data|prod|\d+))?"
 )
 ASSIGNS = r"""(?:\\*["'`]\]?|\*\*)?[ \t]*+(?:=>|:=|(?::[ \t]*[\w<>&]{1,20}[ \t]+)?=(?!=)|:)(?:\*\*)?[ \t]*+"""
 QUOTED = r"""(?P<quote>\\*["'`])(?P<quoted>(?:(?!(?P=quote))[^\n]){1,500})(?P=quote)"""
-VALUE = rf"""(?:{QUOTED}|(?P<bare>[^\s"'`\\,;&]{{1,2000}}))"""
+VALUE = rf"""(?:{QUOTED}|(?P<bare>(?:[^\s"'`\\,;&]|[,;&](?![\w ]{{1,40}}[=:]|[\s"'`\\]|$)){{1,2000}}))"""
 # Each has a value that is a secret, unless it is code or a placeholder.
 HOLDERS = [
     re.compile(pattern, re.IGNORECASE)
@@ -46,7 +46,10 @@ HOLDERS = [
         r":\\?/\\?/[^\s/:@]{0,200}:(?P<bare>[^\s/\"']{1,300})@(?=[\w\[])",
         SECRET_NAME + ASSIGNS + VALUE,
         rf"""{SECRET_NAME}(?:["']?,?\s{{1,40}}"?value"?:|(?-i:(?<=[A-Z]))["'],)[ \t]*{VALUE}""",
-        rf"\bpass(?:word|phrase) is:?[ \t]+{VALUE}",
+        rf"\b(?:pass(?:word|phrase)|(?:api|secret|access) (?:key|token))"
+        rf"(?: (?:for|to|on)(?: \S+){{1,4}}?)? is:? +{VALUE}",
+        rf"\b(?:user(?:name)?|login)\b[^\n]{{1,60}}? pass{ASSIGNS}{VALUE}",
+        rf"""(?-i:[A-Z]_KEY)(?<!CACHE_KEY)(?<!PUBLIC_KEY){ASSIGNS}["']?(?P<bare>[\w+/=]{{24,}})""",
         rf"(?<=--){SECRET_NAME}[ \t]+(?!-){VALUE}",
         rf"(?:\bpassword|identified by)[ \t]+{QUOTED}",
         r"<(?:password|secret|token|apikey)>(?P<bare>[^<\s]{1,500})<",
@@ -60,11 +63,12 @@ PLACEHOLDER = re.compile(
     r"""\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|%\(?\w+\)?s?%?|<.*|\{.*|\[.*|\W+|x+|your[\W_].*|.*(?:\.\.\.|…|[\W_]here)"""
     r"|(?i:your[\W_].*|null|none|nil|true|false|undefined|required|str|string|text)|~?(?:/[a-z][\w.-]*){2,}"
 )
-CODE = re.compile(r"[A-Za-z_][\w.]*(?:[(\[].*|\.[A-Za-z_]\w*[)}\]]*)|[A-Za-z]+(?:_[A-Za-z]+)+[)}\]]*")
+CODE = re.compile(r"[A-Za-z_][\w.]*(?:[(\[].*|\.(?![A-Z][a-z]+$)[A-Za-z_]\w*[)}\]]*)|[A-Za-z]+(?:_[A-Za-z]+)+[)}\]]*")
 LINE_END = re.compile(r"$|\r|\\n", re.MULTILINE)
 
 CARD = re.compile(
-    r"(?<![\w+.-])(?<!\d )(?:\d{14,19}|\d{4}([ .-])(?:\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?))(?![\w-]|\.\d)",
+    r"(?<![\w+-])(?<!\d\.)(?<![^/]\d{4} )(?<![A-Z]{2}\d\d )"  # not the end of a longer number, such as an IBAN
+    r"(?:\d{14,19}|\d{4}([ .\xa0\u202f-])(?:\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?))(?![\w-]|\.\d)",
     re.ASCII,
 )
 # The prefixes and lengths of the networks. One number in ten passes the checksum by chance.
@@ -112,6 +116,8 @@ def _is_code_or_prose(found: re.Match[str]) -> bool:
     is_whole_line = value.isalpha() and LINE_END.match(found.string, found.end())
     is_a_setting = (before.isupper() and before.endswith("=")) or (is_whole_line and before.startswith("password:"))
     is_a_word = value.strip(".:!?)}]").isalpha() and len(value) < 24
+    if value.isdigit() and len(value) < 8 and "token" in before.lower():  # a count
+        return True
     return not is_a_setting and (is_a_word or len(value) < 4 or bool(CODE.fullmatch(value)))
 
 

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from memory import validation
-from memory.errors import InvalidInput, LimitExceeded
+from memory.contract import validation
+from memory.contract.errors import InvalidInput, LimitExceeded
 from memory.transfer.base import ImportFile
 
 MAX_RATIO = 200  # real exports unpack to 5 to 20 times their size

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
-from memory import validation
-from memory.errors import InvalidInput
-from memory.inputs.base import Identifier, Input, Label, OptionalUser, named_owners
+from memory.contract import validation
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import Identifier, Input, Label, OptionalUser, named_owners
 from memory.types import ImportFormat
 
 MAX_REPORTED = 100

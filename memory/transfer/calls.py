@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
-from memory.arguments import ImportOptions
-from memory.client import MemoryStore
 from memory.client.remote.transport import RemoteTransport
-from memory.inputs.base import Owners, parse
+from memory.client.store import MemoryStore
+from memory.contract.arguments import ImportOptions
+from memory.contract.inputs.base import Owners, parse
 from memory.transfer import remote
 from memory.transfer.base import Options, Report
 from memory.types import UNSET, Unset, UserId
@@ -17,7 +17,8 @@ def import_data(
     store: MemoryStore, source: str | os.PathLike[str], *, wait: bool = True, **options: Unpack[ImportOptions]
 ) -> Report:
     """A file, a folder or the URL of a LangGraph or mem0 database. docs/import-export.md has the options."""
-    if isinstance(transport := store._transport, RemoteTransport):
+    transport: Any = store._transport
+    if isinstance(transport, RemoteTransport):
         return remote.import_file(transport, source, dict(options))
     from memory.services import confinement
     from memory.transfer.importer import Importer
@@ -32,7 +33,8 @@ def import_data(
 
 def export_data(store: MemoryStore, path: str | os.PathLike[str], *, user: UserId | Unset = UNSET) -> int:
     """JSON Lines, or memories as CSV if the path ends in `.csv`. Returns the number of records."""
-    if isinstance(transport := store._transport, RemoteTransport):
+    transport: Any = store._transport
+    if isinstance(transport, RemoteTransport):
         return remote.export_file(transport, Path(path), user)
     from memory.services import confinement
     from memory.transfer import export

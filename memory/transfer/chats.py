@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, get_args
 
-from memory import validation
-from memory.conf import settings
-from memory.errors import InvalidInput
-from memory.inputs.base import Owners, parse
-from memory.inputs.messages import NewMessage
-from memory.inputs.records import NewDoc, NewMemory
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import Owners, parse
+from memory.contract.inputs.messages import NewMessage
+from memory.contract.inputs.records import NewDoc, NewMemory
 from memory.transfer import columns, moments
 from memory.transfer.base import Options, Skipped
 from memory.types import Role

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from memory.conf import suggest
-from memory.errors import InvalidInput
+from memory.contract.conf import suggest
+from memory.contract.errors import InvalidInput
 from memory.transfer.base import Options
 
 # In order of preference, as `plain` writes them.
@@ -60,3 +60,12 @@ def no_content(header: Iterable[str]) -> InvalidInput:
     return InvalidInput(
         f"no column holds the content{f' among {seen}' if seen else ''}; name it with --map content=COLUMN"
     )
+
+
+# Those of our own CSV files.
+CSV_COLUMNS = {
+    "memory": "content user agent session occurred_at expires_at category memory_type key metadata",
+    "message": "content role name user agent session occurred_at expires_at metadata",
+    "doc": "title content user agent session occurred_at expires_at key metadata",
+    "item": "namespace key value user expires_at",
+}

@@ -9,7 +9,7 @@ from typing import IO
 from charset_normalizer import from_bytes
 from charset_normalizer.utils import iana_name
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 from memory.transfer.base import ImportFile
 
 SAMPLE_BYTES = 1 << 16

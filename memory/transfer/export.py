@@ -16,10 +16,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import FileResponse
 
+from memory.contract import principal
+from memory.contract.errors import Conflict
+from memory.contract.inputs import payloads
 from memory.db import connections, sql
-from memory.errors import Conflict
-from memory.inputs import payloads
-from memory.integration import principal
 from memory.models import (
     Doc,
     Entry,
@@ -33,17 +33,12 @@ from memory.models.base import DEFAULT_DEVELOPER
 from memory.services.common import values
 from memory.transfer import export_format
 from memory.transfer.base import FORMULA_START, whole_or_not_at_all
+from memory.transfer.columns import CSV_COLUMNS
 from memory.transfer.export_format import DERIVED_COLUMNS, EXPORTED
 from memory.transfer.selection import BLANKED, Selection
 
 BATCH = 200
 FORMULA = re.compile(f"^{FORMULA_START}")
-CSV_COLUMNS = {
-    "memory": "content user agent session occurred_at expires_at category memory_type key metadata",
-    "message": "content role name user agent session occurred_at expires_at metadata",
-    "doc": "title content user agent session occurred_at expires_at key metadata",
-    "item": "namespace key value user expires_at",
-}
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, get_args
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 from memory.transfer import chats, documents, export_format, json_stream, other_chats, sheets, tables
 from memory.transfer.base import ImportFile, Options, ParsedRows, attempt
 from memory.transfer.decoding import open_text

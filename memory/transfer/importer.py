@@ -12,8 +12,8 @@ from zipfile import BadZipFile
 
 from django.db import Error as DatabaseError
 
-from memory import validation
-from memory.errors import InvalidInput, MemoryStoreError, Unavailable
+from memory.contract import validation
+from memory.contract.errors import InvalidInput, MemoryStoreError, Unavailable
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services.indexing import embedding, stale
 from memory.services.indexing.progress import Progress, no_progress

@@ -12,7 +12,7 @@ import ijson
 # The C backend garbles half of an escaped emoji, and crashes the process on a number of 5,000 digits.
 from ijson.backends.python import basic_parse_coro
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 from memory.transfer.decoding import lines
 
 BLOCK = 1 << 20

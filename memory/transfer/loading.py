@@ -6,20 +6,18 @@ from os.path import exists
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
-
-from memory import namespaces, validation
-from memory.conf import settings
+from memory import namespaces
+from memory.contract.conf import settings
+from memory.contract.inputs.blocks import BlockKey, BlockSave
+from memory.contract.inputs.messages import NewMessages
+from memory.contract.inputs.records import NewDoc, NewMemory
 from memory.db import connections
 from memory.db.fields import uuid7
-from memory.inputs.blocks import BlockKey, BlockSave
-from memory.inputs.messages import NewMessages
-from memory.inputs.records import NewDoc, NewMemory
-from memory.integration import hooks
 from memory.models import Block, Doc, Entry, Item, Memory, Session, User
 from memory.models.visibility import Visibility
 from memory.services import blocks, docs, expiry, memories, messages, owners
 from memory.services.common.transactions import write
+from memory.text import hooks
 from memory.transfer.base import Report, Stored
 from memory.transfer.chats import Chat
 from memory.transfer.documents import Document
@@ -128,10 +126,9 @@ class Loader:
         stored = Doc.screened({"title": new.title, "content": new.content[0], "metadata": new.metadata})
         at_path = theirs.filter(key=new.key)
         known = at_path if at_path.exists() else theirs.exclude(key=None)
-        same_bytes = known.filter(
+        same = known.filter(
             title=stored["title"], metadata__contains={"sha256": stored["metadata"].get("sha256")}
-        )
-        same = same_bytes.first() or _stored_unformatted(known, found, stored["metadata"].get("file"))
+        ).first()
         if same is None:
             self._add_doc(new)
             return
@@ -141,7 +138,7 @@ class Loader:
             Doc.objects.filter(pk=same.pk).update(key=new.key)
             same.key = new.key
         is_dated = new.occurred_at in (None, same.occurred_at)
-        if not (same.content == stored["content"] and is_dated and "sha256" in same.metadata):
+        if not (same.content == stored["content"] and is_dated):
             # The same file, read better than before.
             kept = {"occurred_at": new.occurred_at or same.occurred_at, "metadata": same.metadata | new.metadata}
             docs.add(self.developer_id, new.model_copy(update={"wait": False, "key": same.key, **kept}))
@@ -169,15 +166,6 @@ class Loader:
         else:
             owner = "agent" if block[0].scope == "agent" else "user"
             self._count(Stored("block", **{owner: block[0].owner}), stored is None)
-
-
-def _stored_unformatted(known: QuerySet[Doc], found: Document, name: str | None) -> Doc | None:
-    """The doc that release 0.1.0 made of this file. It kept no digest, so the text is compared."""
-    named = known.filter(metadata__contains={"file": name}).exclude(metadata__has_key="sha256")
-    if not named.exists():
-        return None
-    text = "".join(Doc.screened({"content": validation.clean_text(found.unformatted())})["content"].split())
-    return next((doc for doc in named.iterator(20) if "".join(doc.content.split()) == text), None)
 
 
 @write

@@ -9,7 +9,7 @@ from typing import Any
 
 from dateutil import parser
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 
 NUMERIC = re.compile(r"(?:[A-Za-z]+,? )?(\d{1,2}) ?([/.-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d\d)(?!\d)")
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)

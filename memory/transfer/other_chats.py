@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 from memory.transfer import columns
 
 # Keys that one object of the product's export has together.

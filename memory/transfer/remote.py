@@ -6,12 +6,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from memory.client.remote.base import RemoteCalls, unsupported
-from memory.errors import InvalidInput
+from memory.client.remote.transport import RemoteTransport, unsupported
+from memory.contract.errors import InvalidInput
 from memory.transfer.base import Report, whole_or_not_at_all
 
 
-def import_file(server: RemoteCalls, source: Any, options: dict[str, Any]) -> Report:
+def import_file(server: RemoteTransport, source: Any, options: dict[str, Any]) -> Report:
     """The server embeds it in the background."""
     if "://" in str(source) or (path := Path(source).expanduser()).is_dir():
         raise unsupported("importing a database, or a folder that is not zipped,")
@@ -21,7 +21,7 @@ def import_file(server: RemoteCalls, source: Any, options: dict[str, Any]) -> Re
         return Report(**server.request("POST", "import", options, files={"file": (path.name, file)}))
 
 
-def export_file(server: RemoteCalls, path: Path, user: Any) -> int:
+def export_file(server: RemoteTransport, path: Path, user: Any) -> int:
     as_csv = path.suffix.lower() == ".csv"
     with whole_or_not_at_all(path, "w+b") as draft:
         server.request("GET", "export", {"user": user, "format": "csv" if as_csv else "jsonl"}, into=draft)

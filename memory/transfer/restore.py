@@ -13,11 +13,11 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, OperationalError
 from django.db.models import DateTimeField, Exists, OuterRef, Q
 
-from memory import validation
+from memory.contract import validation
+from memory.contract.errors import Conflict, InvalidInput
 from memory.db import connections, sql
 from memory.db.changes import watched
 from memory.db.fields import LanguageField, MetadataField
-from memory.errors import Conflict, InvalidInput
 from memory.models import Agent, Developer, Doc, Entry, File, Item, Memory, Project, Session, User
 from memory.services import supersession
 from memory.services.common import file_storage

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memory.errors import NotFound
+from memory.contract.errors import NotFound
 from memory.models import (
     Agent,
     Developer,

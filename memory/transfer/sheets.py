@@ -7,7 +7,7 @@ from datetime import datetime, time
 from itertools import chain, islice
 from typing import IO, Any
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 from memory.transfer import archives, columns
 from memory.transfer.base import FORMULA_START, OLD_OFFICE, ImportFile, Options, Skipped
 from memory.transfer.decoding import LONGEST_LINE, lines, open_text

@@ -12,13 +12,13 @@ import psycopg
 from psycopg import sql
 from psycopg.rows import dict_row
 
-from memory import validation
 from memory.adapters.kuralle import SCOPES, FilePersistentMemoryStore
-from memory.conf import settings
-from memory.errors import InvalidInput
-from memory.inputs.base import parse
-from memory.inputs.blocks import BlockKey, BlockSave
-from memory.inputs.items import ItemPut
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.blocks import BlockKey, BlockSave
+from memory.contract.inputs.items import ItemPut
 from memory.transfer.base import Options, ParsedRows, Skipped, attempt
 from memory.transfer.tables import Converter
 

@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
-from memory import validation
-from memory.errors import InvalidInput
-from memory.inputs.base import parse
-from memory.inputs.records import NewMemory
+from memory.contract import validation
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.records import NewMemory
 from memory.transfer import columns, moments
 from memory.transfer.base import Options, ParsedRows, Skipped, attempt
 
 NO_VALUE = {"null", "NULL", "None", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "\\N", "-"}
-NOBODYS_ROW = "is empty, so all of the agent's users would be told; if you mean that, leave the field out"
+NOBODYS_ROW = "is empty, so all of the agent's users would be told; if you mean that, leave the field or the column out"
 MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -65,8 +65,8 @@ class Converter:
         if "user" not in fields:
             if "agent" not in fields:
                 raise InvalidInput("has no user or agent; give one with --user or --agent, or --map user=COLUMN")
-            # A row that names its own agent and leaves the user's cell blank means that agent's knowledge.
-            if "user" in mapping and "session" not in fields and ("agent" not in given or row.get("user", "") is None):
+            # Only in our own export does a blank user surely mean the agent's knowledge.
+            if "user" in mapping and "session" not in fields and list(row) != columns.CSV_COLUMNS["memory"].split():
                 raise InvalidInput(NOBODYS_ROW, field="user")
         for name in ("occurred_at", "expires_at"):
             if (value := fields.pop(name, None)) is not None and str(value) not in NO_VALUE:

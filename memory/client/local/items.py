@@ -4,16 +4,16 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from memory.client.local.base import LocalCalls, unit_of_work
+from memory.client.local.transport import LocalTransport, unit_of_work
+from memory.contract.inputs.items import ItemGet, ItemKey, ItemPut, ItemRequest, ItemSearch, NamespaceQuery
 from memory.embedding import Embedder
-from memory.inputs.items import ItemGet, ItemKey, ItemPut, ItemRequest, ItemSearch, NamespaceQuery
 from memory.models import Item
 from memory.services import confinement, expiry, item_search, items
 from memory.services.background import upkeep
 from memory.services.indexing.private import PrivateIndex
 
 
-class LocalItems(LocalCalls):
+class LocalItems(LocalTransport):
     indexing = items.Indexing()
     metric = "cosine"
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from memory.client.local.base import LocalCalls, unit_of_work
-from memory.conf import settings
-from memory.inputs.base import Owners, parse
-from memory.inputs.reading import RecordQuery, Search
-from memory.inputs.records import MemoryChange, Walk
+from memory.client.local.transport import LocalTransport, unit_of_work
+from memory.contract.conf import settings
+from memory.contract.inputs.base import Owners, parse
+from memory.contract.inputs.reading import RecordQuery, Search
+from memory.contract.inputs.records import MemoryChange, Walk
 from memory.search.options import RankOptions
 from memory.services import forget, links, records, search
 from memory.types import Hit, Hits, Id, Json, MemoryRecord, Related
 
 
-class LocalMemories(LocalCalls):
+class LocalMemories(LocalTransport):
     @unit_of_work
     def find(self, id: Id, owners: Json, *, own_only: bool) -> MemoryRecord | None:
         return records.find_within(self.developer_id, id, parse(RecordQuery, owners), own_only)

@@ -12,10 +12,9 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
-from memory import errors, validation
-from memory.errors import InvalidInput, LimitExceeded, MemoryStoreError, NotSupported
-from memory.inputs import sdk_objects
-from memory.integration import accounts
+from memory.contract import accounts, errors, validation
+from memory.contract.errors import InvalidInput, LimitExceeded, MemoryStoreError, NotSupported
+from memory.contract.inputs import sdk_objects
 from memory.types import UNSET, Json
 
 NO_ACCOUNTS = "an account cannot be linked over HTTP; pass account.pk, and forget that user yourself"
@@ -94,7 +93,7 @@ def _plain(value: Any) -> Any:
 
 
 def value(shape: Any, data: Any) -> Any:
-    return _in_utc(_adapter(shape).validate_python(data))
+    return _adapter(shape).validate_python(data)
 
 
 @cache
@@ -102,12 +101,14 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
-def _in_utc(found: Any) -> Any:
+def in_utc(found: Any) -> Any:
     if isinstance(found, datetime):
         return found.astimezone(UTC)
     if is_dataclass(found):
-        vars(found).update({name: _in_utc(member) for name, member in vars(found).items()})
-    return list(map(_in_utc, found)) if isinstance(found, list) else found
+        vars(found).update({name: in_utc(member) for name, member in vars(found).items()})
+    if isinstance(found, list):
+        found[:] = map(in_utc, found)
+    return found
 
 
 def error(problem: Json) -> MemoryStoreError:

@@ -2,22 +2,29 @@
 
 import json
 import os
-import random
 import uuid
-from contextlib import suppress
-from itertools import count
-from time import sleep
+from contextlib import closing, suppress
 from typing import IO, Any
 
 import httpx
+from httpx_retries import Retry, RetryTransport
 
 from memory.client.remote import encoding
-from memory.errors import InvalidInput, MemoryStoreError, Unavailable
-from memory.providers import seconds_to_wait
+from memory.contract.errors import InvalidInput, MemoryStoreError, Unavailable
 
 RETRIED = (408, 429, 502, 503, 504)
-FIRST_PAUSE = 0.25  # seconds; it doubles
-LONGEST_PAUSE = 60  # a server that asks for more gets no retry
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+LONGEST_PAUSE = 60  # seconds
+
+
+class Sender(httpx.BaseTransport):
+    """Sends through a whole client, since httpx ignores the environment's proxies once it is given a transport."""
+
+    def __init__(self, client: httpx.Client, stream: bool) -> None:
+        self.client, self.stream = client, stream
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        return self.client.send(request, stream=self.stream)
 
 
 class Http:
@@ -30,33 +37,25 @@ class Http:
             self.url = httpx.URL(url)
         except httpx.InvalidURL as error:
             raise InvalidInput(str(error), field="url") from None
-        self.retries = retries
+        self.retry = Retry(
+            retries, METHODS, RETRIED, backoff_factor=0.125, max_backoff_wait=LONGEST_PAUSE, backoff_jitter=0.25
+        )
         self._clients: dict[int, httpx.Client] = {}  # by process, since a fork must not share sockets
 
     def send(self, method: str, path: str, *, writes: bool, into: IO[bytes] | None = None, **request: Any) -> Any:
         """The reply's JSON, unless it goes `into` a file."""
         if writes:
             request["headers"] = {**request["headers"], "Idempotency-Key": str(uuid.uuid4())}
-        for attempt in count():
-            pause = FIRST_PAUSE * 2**attempt * random.uniform(0.75, 1.25)
-            try:
-                with self._client().stream(method, path, **request) as response:
-                    if response.is_success and into:
-                        into.seek(0)
-                        into.truncate()
-                        return into.writelines(response.iter_bytes())
-                    response.read()
-            except httpx.RequestError as error:
-                reason = str(error) or type(error).__name__
-                failure: MemoryStoreError = Unavailable(f"the server did not answer: {reason}")
-            else:
-                if response.status_code not in RETRIED:
-                    return self._read(response)
-                failure = self._error(response)
-                pause = seconds_to_wait(response.headers) or pause
-            if attempt >= self.retries or pause > LONGEST_PAUSE:
-                raise failure
-            sleep(pause)
+        client = self._client()
+        retrying = RetryTransport(Sender(client, stream=bool(into)), self.retry)
+        try:
+            with closing(retrying.handle_request(client.build_request(method, path, **request))) as response:
+                if response.is_success and into:
+                    return into.writelines(response.iter_bytes())
+                response.read()
+        except httpx.RequestError as error:
+            raise Unavailable(f"the server did not answer: {str(error) or type(error).__name__}") from None
+        return self._read(response)
 
     def _client(self) -> httpx.Client:
         if (pid := os.getpid()) not in self._clients:

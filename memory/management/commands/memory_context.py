@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memory.context import builder
-from memory.inputs.reading import ContextRequest
+from memory.contract.inputs.reading import ContextRequest
 from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options
+from memory.services.context import builder
 from memory.services.indexing.progress import printable
 
 

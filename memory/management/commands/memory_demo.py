@@ -1,9 +1,9 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from memory.client import MemoryStore
+from memory.client.store import MemoryStore
+from memory.contract.inputs.items import ItemPut
 from memory.db import connections
-from memory.inputs.items import ItemPut
 from memory.management.base import MemoryCommand
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services import items

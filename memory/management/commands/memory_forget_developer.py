@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from memory.contract.inputs.reading import ForgetDeveloper
 from memory.management.base import MemoryCommand, existing_developer
 from memory.services import forget
 
@@ -19,12 +20,14 @@ class Command(MemoryCommand):
             raise CommandError("name the developer")
         developer_id = existing_developer(options["name"])
         if options["dry_run"] or options["interactive"]:
-            self.stdout.write(f"Would erase: {_listed(forget.forget_developer(developer_id, dry_run=True))}.")
+            self.stdout.write(
+                f"Would erase: {_listed(forget.forget_developer(developer_id, ForgetDeveloper(dry_run=True)))}."
+            )
         if options["dry_run"]:
             return
         if options["interactive"] and _answer() != options["name"]:
             raise CommandError("nothing was erased")
-        self.stdout.write(f"Erased: {_listed(forget.forget_developer(developer_id))}.")
+        self.stdout.write(f"Erased: {_listed(forget.forget_developer(developer_id, ForgetDeveloper()))}.")
 
 
 def _answer() -> str:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from memory.inputs.directory import KeyFields, KeyQuery
+from memory.contract.inputs.directory import KeyFields, KeyQuery
 from memory.management.base import MemoryCommand, add_developer, existing_developer, parse_options
 from memory.services import keys
 from memory.services.indexing.progress import printable

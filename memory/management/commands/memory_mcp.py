@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from memory.adapters.tools import MemoryTools
-from memory.client import MemoryStore
+from memory.client.store import MemoryStore
+from memory.contract.inputs.reading import McpOwners
 from memory.db import connections
-from memory.inputs.reading import McpOwners
 from memory.management.base import MemoryCommand, add_developer, parse_options
 from memory.services import keys
 

@@ -3,7 +3,7 @@ from typing import Any, get_args
 import pydantic_core
 from django.core.management.base import CommandParser
 
-from memory.inputs.reading import Search
+from memory.contract.inputs.reading import Search
 from memory.management.base import MemoryCommand, add_query, existing_developer, parse_options
 from memory.services import search
 from memory.services.indexing.progress import printable

@@ -1,9 +1,9 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.module_loading import import_string
 
 from memory.management.base import MemoryCommand
-from memory.services.platform import secrets
 
 
 class Command(MemoryCommand):
@@ -13,4 +13,5 @@ class Command(MemoryCommand):
         parser.add_argument("action", choices=["rotate"])
 
     def run(self, **options: Any) -> None:
-        self.stdout.write(f"Encrypted {secrets.rotate():,} secrets anew. Older keys can now be dropped.")
+        rotate = import_string("memory.julep.services.secrets.rotate")
+        self.stdout.write(f"Encrypted {rotate():,} secrets anew. Older keys can now be dropped.")

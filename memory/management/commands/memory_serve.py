@@ -1,8 +1,12 @@
+import json
 import os
 import secrets
+import socket
 import sys
-from typing import Any
+import tempfile
+from typing import Any, NoReturn
 
+import loky
 from django.contrib.auth import get_user_model
 from django.core.management.base import CommandError, CommandParser
 from django.db import connections as databases
@@ -10,13 +14,13 @@ from django.db import transaction
 from django.urls import reverse
 
 from memory.db import connections, sql
-from memory.embedding.encoder import Encoder
+from memory.embedding.encoder import load_the_model
 from memory.embedding.providers import IN_PROCESS, configured_space
-from memory.errors import EmbeddingError
 from memory.management.base import MemoryCommand
 from memory.models import ApiKey
+from memory.search import metrics
 from memory.services import keys
-from memory.standalone import database, server
+from memory.standalone import database
 
 MOST_WORKERS = 4  # by default; each has a model, a cache and a pool of connections
 WELCOME = """
@@ -40,19 +44,24 @@ class Command(MemoryCommand):
         parser.add_argument(
             "--workers",
             type=int,
-            default=os.environ.get("WEB_CONCURRENCY") or default_workers(),
-            help=f"processes; on Linux one for each core, up to {MOST_WORKERS}",
+            default=os.environ.get("WEB_CONCURRENCY") or min(loky.cpu_count(), MOST_WORKERS),
+            help=f"processes; one for each core that it may use, up to {MOST_WORKERS}",
         )
         parser.add_argument("--no-upkeep", action="store_true", help="leave it to Celery")
 
     def run(self, **options: Any) -> None:
         host, port = options["host"], options["port"]
+        if os.name != "posix":
+            raise CommandError("serve needs Linux or macOS; on Windows, use WSL or Docker")
+        if not 0 <= port < 2**16:
+            raise CommandError("--port must be from 0 to 65535")
         for name in ("workers", "threads"):
             if options[name] < 1:
                 raise CommandError(f"--{name} must be at least 1")
         try:
-            sockets = server.bind(host, port)
-        except (OSError, ValueError, OverflowError) as error:
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+            sockets = [socket.create_server(each[4], family=each[0]) for each in dict.fromkeys(found)]
+        except (OSError, ValueError) as error:
             raise CommandError(
                 f"cannot listen on {host}:{port} ({error}); choose another with --port or PORT"
             ) from None
@@ -60,24 +69,32 @@ class Command(MemoryCommand):
         self._prepare_the_model()
         site = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{sockets[0].getsockname()[1]}"
         api = site + reverse("memory:healthz").removesuffix("healthz")
-        welcome = self._first_run(api) if database.is_standalone(connections.alias()) else ""
-        connections.release()
+        if database.is_standalone(connections.alias()):
+            self.stdout.write(self._first_run(api))
+        self._become_gunicorn(
+            sockets, options, f"Admin at {site}/admin/, API reference at {api}reference. Ctrl-C stops."
+        )
 
-        def announce() -> None:
-            self.stdout.write(f"{welcome}\nAdmin at {site}/admin/, API reference at {api}reference. Ctrl-C stops.")
-            self.stdout.flush()
-
-        def serve(turn: Any) -> None:
-            server.run(server.create(sockets, options["threads"]), not options["no_upkeep"], load_the_model, turn)
-
-        if options["workers"] == 1:
-            server.run(server.create(sockets, options["threads"]), not options["no_upkeep"], announce)
-        else:
-            from memory.standalone import workers  # which needs `fork`
-
-            self._disconnect()
-            workers.run(sockets, options["workers"], serve, announce)
-        self._stop_the_database()
+    def _become_gunicorn(self, sockets: list[socket.socket], options: dict[str, Any], announcement: str) -> NoReturn:
+        folder, local = tempfile.mkdtemp(prefix="memory-serve-"), database.local_server(connections.alias())
+        os.environ.setdefault(metrics.SHARED_FOLDER, folder)
+        os.environ["AGENT_MEMORY_SERVE"] = json.dumps(
+            {
+                "folder": folder,
+                "announcement": announcement,
+                "upkeep": not options["no_upkeep"],
+                "data_dir": local and str(local.data_dir),
+            }
+        )
+        arguments = ["--config", "python:memory.standalone.server", "--pythonpath", ",".join(reversed(sys.path))]
+        arguments += ["--workers", str(options["workers"]), "--threads", str(options["threads"])]
+        for each in sockets:
+            each.set_inheritable(True)
+            arguments += ["--bind", f"fd://{each.fileno()}"]
+        databases.close_all()
+        connections.connection().close_pool()
+        self.stdout.flush()
+        os.execv(sys.executable, [sys.executable, "-m", "gunicorn", *arguments])
 
     def _prepare_the_model(self) -> None:
         if (space := configured_space()).provider in IN_PROCESS:
@@ -95,29 +112,3 @@ class Command(MemoryCommand):
             get_user_model().objects.create_superuser(username, password=password)
             key = keys.issue(ApiKey(name="first key"))
         return WELCOME.format(key=key, username=username, password=password, api=api)
-
-    def _stop_the_database(self) -> None:
-        """Unless another program is using it."""
-        if local := database.local_server(connections.alias()):
-            self._disconnect()
-            if not local.has_clients():
-                local.stop()
-
-    def _disconnect(self) -> None:
-        databases.close_all()
-        connections.connection().close_pool()
-
-
-def default_workers() -> int:
-    """On macOS, a process that has used the system's libraries cannot safely fork."""
-    return min(len(os.sched_getaffinity(0)), MOST_WORKERS) if sys.platform == "linux" else 1
-
-
-def load_the_model() -> EmbeddingError | None:
-    """So that no request waits for it."""
-    try:
-        if (space := configured_space()).provider in IN_PROCESS:
-            Encoder(space, None).query("hello")
-    except EmbeddingError as error:
-        return error
-    return None

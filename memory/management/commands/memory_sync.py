@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from memory.conf import suggest
-from memory.integration.registry import registrations
+from memory.contract.conf import suggest
+from memory.db.registry import registrations
 from memory.management.base import MemoryCommand
 from memory.services.indexing import embedding
 from memory.services.indexing.progress import progress_bars

@@ -5,7 +5,7 @@ from django.core.files.storage import Storage, storages
 from django.db import models
 from django.db.models import Q
 
-from memory.conf import settings
+from memory.contract.conf import settings
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, LabelField
 from memory.models.base import (

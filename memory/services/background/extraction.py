@@ -9,12 +9,12 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memory import validation
-from memory.conf import settings
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.inputs.base import named_owners
+from memory.contract.inputs.reading import Search
+from memory.contract.inputs.records import NewMemory
 from memory.db import connections, sql
-from memory.inputs.base import named_owners
-from memory.inputs.reading import Search
-from memory.inputs.records import NewMemory
 from memory.llm import grounding, prompt
 from memory.llm.chat import Chat
 from memory.llm.prompt import BadReply, Message, Question, Unreadable

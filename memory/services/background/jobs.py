@@ -8,11 +8,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from memory.conf import settings
+from memory.contract.conf import settings
+from memory.contract.inputs.directory import JobQuery
 from memory.db import connections, sql
 from memory.infos import JobInfo
-from memory.inputs.base import Input
-from memory.inputs.platform import JobQuery
 from memory.models import Entry, Job
 from memory.services.common import deletion, values
 from memory.services.common.resources import Resource
@@ -84,7 +83,7 @@ def delete_old() -> None:
 
 
 class JobResource(Resource):
-    model, fields, info, query = Job, Input, JobInfo, JobQuery
+    model, info = Job, JobInfo
 
     def shown(self, rows: QuerySet[Job]) -> QuerySet[Job]:
         return values.with_owner_names(rows)

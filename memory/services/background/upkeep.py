@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from django.db.models.functions import Now
 
-from memory.conf import settings
+from memory.contract.conf import settings
 from memory.db import connections, grants, partitions
-from memory.kinds import KINDS
 from memory.models import Counter, Receipt, Sweep, Transition
+from memory.models.kinds import KINDS
 from memory.models.traffic import Trouble
-from memory.search.store import cache
+from memory.search.index import cache
 from memory.services import expiry
 from memory.services.background import extraction, jobs
 from memory.services.common import deletion, file_storage
@@ -82,5 +82,5 @@ def repeat(job: Callable[[], object], seconds: float, stop: threading.Event, usi
                 job()
         except Exception as error:
             logger.warning("%s failed and will run again (%s)", job.__name__, type(error).__name__)
-        cache.trim()
+        cache.drop_idle()
         stop.wait(max(seconds - (time.monotonic() - started), seconds / 10))

@@ -12,9 +12,9 @@ from django.db.models import DO_NOTHING, Exists, OuterRef, ProtectedError, Query
 from django.db.models.deletion import Collector, get_candidate_relations_to_delete
 from django.db.models.expressions import RawSQL
 
+from memory.contract.errors import Conflict
 from memory.db import connections, sql
 from memory.db.constraints import TenantForeignKey
-from memory.errors import Conflict
 from memory.models import Entry, Memory, Source
 
 Rows = dict[Any, QuerySet[Any]]  # by model

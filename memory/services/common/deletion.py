@@ -9,8 +9,7 @@ from django.db.models import QuerySet
 
 from memory.db import changes, sql
 from memory.models import Doc, Tally
-from memory.services.common import cascades, file_storage
-from memory.services.integration import tombstones
+from memory.services.common import cascades, file_storage, tombstones
 
 LOGGED = """
     SELECT DISTINCT model FROM django_content_type t

@@ -5,9 +5,8 @@ from uuid import UUID
 
 from django.db.models import Exists, Model, Q, QuerySet
 
-from memory import validation
-from memory.errors import NotFound
-from memory.integration import accounts
+from memory.contract import accounts, validation
+from memory.contract.errors import NotFound
 from memory.models import Agent, User
 
 M = TypeVar("M", bound=Model)

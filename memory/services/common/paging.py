@@ -10,8 +10,8 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memory.errors import InvalidInput
-from memory.inputs.base import HistoryPaging, Paging
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.base import HistoryPaging, Paging
 from memory.services.common.values import aware
 from memory.types import Page
 

@@ -1,46 +1,37 @@
 """Create, read, change and delete for the tables that need no indexing. Subclasses add what differs."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
+from memory.contract.errors import Conflict, InvalidInput
+from memory.contract.inputs.base import Input
+from memory.contract.inputs.directory import Directory
+from memory.contract.replies import Deleted
 from memory.db import connections, sql
 from memory.db.filters import MatchesFilter
-from memory.errors import Conflict, InvalidInput
-from memory.inputs.base import Input, optional
-from memory.inputs.directory import Directory
 from memory.services.common import deletion, lookup, paging, values
 from memory.services.common.transactions import write
 from memory.types import Page
 
 
 class Resource:
-    """One developer's rows of one model, under one parent if `within` names it."""
+    """One developer's rows of one model, or those of them under one parent."""
 
     model: ClassVar[Any]
-    fields: ClassVar[type[Input]]
     info: ClassVar[Any]
-    query: ClassVar[type[Directory]] = Directory
+    parent: ClassVar[Any] = None  # the model that it is nested under
     merged: ClassVar[tuple[str, ...]] = ("metadata",)  # `update` merges these one level deep
     kept: ClassVar[tuple[str, ...]] = ()  # `replace` leaves these alone unless they are given
     unique: ClassVar[dict[str, str]] = {}  # the end of a constraint's name, and the field to blame
 
-    def __init__(self, developer_id: UUID, **within: Any) -> None:
+    def __init__(self, developer_id: UUID, parent_id: Any = None, **within: Any) -> None:
         self.developer_id = developer_id
         self.within = within
-
-    @classmethod
-    def under(cls, developer_id: UUID, parent: Any = None, parent_id: Any = None) -> Self:
-        if parent_id is None:
-            return cls(developer_id)
-        return cls(developer_id, **{parent._meta.model_name: lookup.get(parent, developer_id, parent_id)})
-
-    @classmethod
-    def changes(cls) -> type[Input]:
-        """What `update` takes."""
-        return optional(cls.fields)
+        if parent_id is not None:
+            within[self.parent._meta.model_name] = lookup.get(self.parent, developer_id, parent_id)
 
     def rows(self) -> QuerySet[Any]:
         return self.model.objects.for_developer(self.developer_id).filter(**self.within)
@@ -103,8 +94,9 @@ class Resource:
 
         return self.writing(run)
 
-    def delete(self, id: Any) -> None:
+    def delete(self, id: Any) -> Deleted:
         self.writing(lambda: self.erase(lookup.one(self._locked(id), id)))
+        return Deleted.now(id)
 
     def erase(self, row: Any) -> None:
         deletion.delete(self.model.objects.filter(pk=row.pk))

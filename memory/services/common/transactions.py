@@ -9,8 +9,8 @@ from uuid import UUID
 
 from django.db import IntegrityError, OperationalError
 
+from memory.contract.errors import Conflict, NotFound
 from memory.db import changes, connections, sql, test_cases
-from memory.errors import Conflict, NotFound
 from memory.services import confinement
 
 P = ParamSpec("P")

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from memory.inputs import payloads
-from memory.integration import principal
-from memory.kinds import KINDS
+from memory.contract import principal
+from memory.contract.inputs import payloads
+from memory.models.kinds import KINDS
 from memory.services.owners import Names
 
 T = TypeVar("T")
@@ -48,10 +48,14 @@ def rows_shown(collect: bool = True) -> Iterator[list[Any]]:
         _shown.reset(token)
 
 
-def value(value_type: type[T], row: Any, **given: Any) -> T:
-    """Each field that is not given comes from the attribute of that name."""
+def note_shown(row: Any) -> None:
     if (shown := _shown.get()) is not None:
         shown.append(row)
+
+
+def value(value_type: type[T], row: Any, **given: Any) -> T:
+    """Each field that is not given comes from the attribute of that name."""
+    note_shown(row)
     given.setdefault("id", public_id(row))
     names = _field_names(value_type)  # type: ignore[arg-type]
     return value_type(**{name: aware(given[name] if name in given else getattr(row, name)) for name in names})

@@ -13,13 +13,13 @@ from django.db import DatabaseError, InterfaceError, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from memory import validation
-from memory.conf import settings
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import EmbedderDown, EmbeddingError
 from memory.db import connections, sql
 from memory.embedding import gates
 from memory.embedding.base import Vector
 from memory.embedding.encoder import Outcome
-from memory.errors import EmbedderDown, EmbeddingError
 from memory.models import Passage, SearchIndex
 from memory.services.common.deadlines import NEVER, Deadline
 

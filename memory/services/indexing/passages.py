@@ -11,8 +11,8 @@ from django.db import transaction
 from memory.db import connections, sql
 from memory.db.fields import uuid7
 from memory.embedding.base import Vector
-from memory.kinds import KINDS
 from memory.models import Memory, Passage, SearchIndex
+from memory.models.kinds import KINDS
 from memory.models.records import Searchable, Text
 from memory.services import supersession
 from memory.services.common.transactions import has_old_snapshot, indexes_lock, writing
@@ -130,7 +130,7 @@ def rows_of(index: SearchIndex, records: Sequence[Searchable]) -> list[dict[str,
     for row in rows:
         by_language[row["language"]].append(row)
     for language, group in by_language.items():
-        analysed = analysis.analyse([row["heading"] + row["text"] for row in group], language, index.analyser)
+        analysed = analysis.analyse([row["heading"] + row["text"] for row in group], language)
         for row, terms in zip(group, analysed, strict=True):
             row["terms"] = " ".join(terms)
     return rows
@@ -182,8 +182,8 @@ def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict
 
 def _pieces(index: SearchIndex, kind: str, text: Text, size: ChunkSize) -> Iterable[tuple[str, str]]:
     """Each with its heading."""
-    body = text.body if index.cuts_plainly else without_inline_data(text.body)
-    if kind == "doc" and not index.cuts_plainly:
+    body = text.body if index.state == SearchIndex.State.PRIVATE else without_inline_data(text.body)
+    if kind == "doc":
         return sections.passages(body, text.heading.removesuffix("\n"), size)
     return ((text.heading, piece) for piece in chunks(body, size))
 

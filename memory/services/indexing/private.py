@@ -6,14 +6,14 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from memory.contract.errors import EmbeddingError
 from memory.db import connections, sql
 from memory.embedding.base import Embedder, Vector
 from memory.embedding.encoder import validate_vector
-from memory.errors import EmbeddingError
-from memory.integration import hooks
 from memory.models import Item, Passage, SearchIndex
 from memory.services.common.transactions import write
 from memory.services.indexing import embedding, passages
+from memory.text import hooks
 from memory.text.chunking import ChunkSize, chunks
 
 CHUNK_TOKENS = 8000  # the caller's model reads whole texts, as it does in LangGraph's own stores

@@ -10,14 +10,13 @@ from uuid import UUID
 from django.db import OperationalError, transaction
 from django.db.models.functions import Now
 
+from memory.contract.errors import Conflict, EmbeddingError
 from memory.db import connections, hnsw, sql
-from memory.errors import Conflict, EmbeddingError
-from memory.kinds import KINDS
 from memory.models import Passage, SearchIndex
-from memory.services import status
+from memory.models.kinds import KINDS
 from memory.services.common import deletion
 from memory.services.common.transactions import indexes_lock, writing
-from memory.services.indexing import embedding, passages, stale
+from memory.services.indexing import embedding, passages, sizes, stale
 from memory.services.indexing.progress import Progress, no_progress
 
 State = SearchIndex.State
@@ -35,7 +34,7 @@ def reindex(
     if building:
         _fill(building, live if live and live.space == building.space and not force else None, progress)
         _embed(building, progress)
-    if with_hnsw or (live and live.has_hnsw) or status.needs_hnsw(target):
+    if with_hnsw or (live and live.has_hnsw) or sizes.needs_hnsw(target):
         _add_hnsw(target)
     if building:
         with _without_writers(developer_id):

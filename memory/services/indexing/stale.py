@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from memory import validation
+from memory.contract import validation
 from memory.db import connections
-from memory.kinds import KINDS
+from memory.models.kinds import KINDS
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.indexing import passages
 

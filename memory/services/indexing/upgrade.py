@@ -13,8 +13,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import QuerySet
 
 from memory.db import connections
-from memory.kinds import KINDS
 from memory.models import Item, Passage, SearchIndex
+from memory.models.kinds import KINDS
 from memory.services.common import deletion
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.common.transactions import writing
@@ -38,7 +38,6 @@ def outdated() -> QuerySet[SearchIndex]:
 def bring_forward(progress: Progress = no_progress, deadline: Deadline = NEVER) -> None:
     for index in outdated():
         stored = SearchIndex.objects.filter(pk=index.pk)
-        index.analyser = ANALYSER_VERSION
         sources = _records(index)
         advance = progress("Upgrading the index", sum(rows.count() for rows in sources))
         for rows in sources:
@@ -49,7 +48,7 @@ def bring_forward(progress: Progress = no_progress, deadline: Deadline = NEVER) 
                 index.upgraded[rows.model.kind] = str(ids[-1])
                 stored.update(upgraded=index.upgraded)
                 advance(len(ids))
-        stored.update(analyser=ANALYSER_VERSION, upgraded={})
+        stored.update(analyser=ANALYSER_VERSION, stemmer=SearchIndex.configured()["stemmer"], upgraded={})
         if waiting := embedding.backlog().filter(search_index=index).count():
             embedding.embed_backlog(index.pk, progress("Embedding", waiting), deadline)
 

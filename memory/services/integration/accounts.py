@@ -8,8 +8,8 @@ from django.contrib.auth import get_user_model
 from django.db import router, transaction
 from django.db.models.functions import Now
 
+from memory.contract.errors import Conflict
 from memory.db import connections
-from memory.errors import Conflict
 from memory.models import AccountLink, User
 from memory.services import forget
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory.db import connections
-from memory.integration.registry import Registration, registrations
+from memory.db.registry import Registration, registrations
 from memory.models import Doc, Sweep
-from memory.services.common import deletion
+from memory.services.common import deletion, tombstones
 from memory.services.common.deadlines import Deadline
 from memory.services.indexing.progress import Progress
-from memory.services.integration import mirrors, tombstones
+from memory.services.integration import mirrors
 
 UPKEEP_SECONDS = 5  # of each sweep; the next goes on from there
 

@@ -9,16 +9,15 @@ from uuid import UUID
 from django.db.models import F
 from django.db.models.functions import Now
 
+from memory.contract import principal
 from memory.db import connections
-from memory.integration import principal
-from memory.integration.registry import Registration, RowOwners, registrations
+from memory.db.registry import Registration, RowOwners, registrations
 from memory.models import Doc
 from memory.services import keys, owners
-from memory.services.common import deletion, values
+from memory.services.common import deletion, host_rows, tombstones, values
+from memory.services.common.host_rows import HostRow
 from memory.services.common.transactions import retrying, writing
 from memory.services.indexing import passages
-from memory.services.integration import rows, tombstones
-from memory.services.integration.rows import HostRow
 
 T = TypeVar("T")
 BATCH = 200
@@ -76,7 +75,7 @@ def sync(registration: Registration, pks: Collection[Any], *, wait: bool = False
             # Locked before the rows are read, so that an older text never lands on a newer one.
             mirrors = _with_owners(Doc.objects.filter(source__in=sources)).order_by("pk")
             docs = {doc.source: doc for doc in mirrors.select_for_update(of=["self"], no_key=True)}
-            found = tombstones.unless_forgotten(rows.read(registration, pks))
+            found = tombstones.unless_forgotten(host_rows.read(registration, pks))
             return sum(_update(registration, source, docs.get(source), found.get(source), wait) for source in sources)
 
     return retrying(attempt)
@@ -101,8 +100,8 @@ def _texts_of(doc: Any) -> dict[str, str]:
 def _compare(docs: Iterable[Any], mended: Collection[UUID] = ()) -> tuple[dict[UUID, Any], list[Any]]:
     """The rows of the mirrors that are sound, and the other mirrors."""
     objects, stale = {}, []
-    for registration, mirrors in rows.by_registration(docs):
-        found = rows.read(registration, mirrors)
+    for registration, mirrors in host_rows.by_registration(docs):
+        found = host_rows.read(registration, mirrors)
         for doc in mirrors.values():
             row = found.get(doc.source)
             # A text may differ at every reading, as one with the time in it does, so it is mended only once.
@@ -123,7 +122,7 @@ def _stale_of_the_same_owners(stale: list[Any]) -> Iterator[Any]:
 
 
 def _mend(stale: Iterable[Any], wait: bool) -> None:
-    for registration, mirrors in rows.by_registration(stale):
+    for registration, mirrors in host_rows.by_registration(stale):
         pks = list(mirrors)
         for start in range(0, len(pks), BATCH):
             sync(registration, pks[start : start + BATCH], wait=wait)
@@ -132,7 +131,7 @@ def _mend(stale: Iterable[Any], wait: bool) -> None:
 def _update(registration: Registration, source: str, doc: Any, row: HostRow | None, wait: bool) -> bool:
     if doc and row and _is_current(doc, row):
         return False
-    if row and rows.guarded(registration, row.instance, lambda _: _store(source, doc, row, wait)):
+    if row and host_rows.guarded(registration, row.instance, lambda _: _store(source, doc, row, wait)):
         return True
     if doc:
         deletion.delete(Doc.objects.filter(pk=doc.pk), on_request=False)

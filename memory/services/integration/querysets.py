@@ -5,14 +5,13 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memory.db import connections
-from memory.errors import InvalidInput
-from memory.inputs.reading import Ranking
-from memory.integration import registry
+from memory.contract.errors import InvalidInput
+from memory.contract.inputs.reading import Ranking
+from memory.db import connections, registry
 from memory.models import Doc
 from memory.search import querysets
+from memory.services.common.host_rows import source_in_sql
 from memory.services.integration import mirrors
-from memory.services.integration.rows import source_in_sql
 from memory.types import Hits
 
 

@@ -9,16 +9,15 @@ from typing import Any
 from django.db.backends.postgresql import base
 from psycopg_pool import PoolTimeout
 
-from memory import forks
+from memory.contract.errors import Unavailable
+from memory.db import forks, internals
 from memory.db.connections import has_hung_up
-from memory.errors import Unavailable
 
 BUSY_SECONDS = 30  # to wait for a connection of a database that is up
 _opening = threading.Lock()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    _connection_pools: dict[str, Any] = {}
     _lent: defaultdict[str, set[Any]] = defaultdict(set)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
@@ -49,9 +48,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """Whether others hold connections of the pool. Then the database is up, and a role may have none to spare."""
         return any(not raw.closed for raw in list(self._lent[self.alias]))
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._lent[self.alias].discard(self.connection)
-        super()._close()  # type: ignore[misc]
+        super().close()
 
     def _reach(self, conn_params: dict[str, Any]) -> None:
         if local := self.settings_dict.get("LOCAL_SERVER"):
@@ -65,7 +64,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
 @atexit.register
 def _close_pools() -> None:
-    for pool in DatabaseWrapper._connection_pools.values():
+    for pool in internals.pools(DatabaseWrapper).values():
         pool.close(timeout=1)
 
 
@@ -73,6 +72,6 @@ def _close_pools() -> None:
 def _start_afresh() -> None:
     global _opening
     _opening = threading.Lock()
-    forks.leave_to_the_parent(*DatabaseWrapper._connection_pools.values())
-    DatabaseWrapper._connection_pools.clear()
+    for alias in DatabaseWrapper._lent:
+        forks.leave_to_the_parent(internals.pools(DatabaseWrapper).pop(alias, None))
     DatabaseWrapper._lent.clear()

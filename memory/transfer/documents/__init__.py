@@ -1,15 +1,14 @@
 """Reads a document as Markdown."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
-from memory import validation
-from memory.conf import settings
-from memory.errors import InvalidInput, missing_extra
-from memory.inputs.base import parse
-from memory.inputs.records import NewDoc
+from memory.contract import validation
+from memory.contract.conf import settings
+from memory.contract.errors import InvalidInput, missing_extra
+from memory.contract.inputs.base import parse
+from memory.contract.inputs.records import NewDoc
 from memory.transfer.base import ImportFile, Options, ParsedRows, Skipped
 from memory.transfer.documents.base import Converted
 
@@ -21,7 +20,6 @@ READERS = {"text": "text", "markdown": "markdown", "html": "html", "pdf": "pdf",
 class Document:
     doc: NewDoc
     has_path: bool
-    unformatted: Callable[[], str]
 
 
 def read(file: ImportFile, format: str, options: Options) -> ParsedRows:
@@ -46,7 +44,7 @@ def read(file: ImportFile, format: str, options: Options) -> ParsedRows:
         "metadata": {f"document_{name}" if name in ours else name: each for name, each in converted.metadata.items()}
         | ours,
     }
-    yield "", Document(parse(NewDoc, options.owners | fields), bool(file.identity), converted.unformatted)
+    yield "", Document(parse(NewDoc, options.owners | fields), bool(file.identity))
 
 
 def convert(file: ImportFile, format: str, options: Options) -> Converted:

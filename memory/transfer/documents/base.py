@@ -1,7 +1,7 @@
 """What every converter gives back, and the Markdown that they write alike."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -10,8 +10,6 @@ from typing import Any
 @dataclass(frozen=True)
 class Converted:
     text: str
-    # All the file's text with no markup, as release 0.1.0 stored it. Its docs are recognised by this.
-    unformatted: Callable[[], str]
     title: str = ""
     left_out: Counter[str] = field(default_factory=Counter)
     occurred_at: datetime | None = None

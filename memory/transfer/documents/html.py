@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from bs4 import BeautifulSoup
 from bs4.dammit import EncodingDetector
 
-from memory import validation
+from memory.contract import validation
 from memory.transfer.base import ImportFile, Options
 from memory.transfer.decoding import open_text
 from memory.transfer.documents import articles, markup
@@ -22,11 +21,4 @@ def convert(file: ImportFile, options: Options) -> Converted:
     articles.remove_surroundings(page, left_out)
     title = titles[0].strip() if titles else ""
     title = title or (page.h1.get_text() if page.h1 else "")
-    return Converted(markup.to_markdown(page, left_out), lambda: _unformatted(source), title, left_out)
-
-
-def _unformatted(source: str) -> str:
-    page = BeautifulSoup(source, "html.parser")
-    for tag in page(["script", "style", "template", "noscript", "title"]):
-        tag.extract()
-    return page.get_text()
+    return Converted(markup.to_markdown(page, left_out), title, left_out)

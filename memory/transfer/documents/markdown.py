@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from markdown_it import MarkdownIt
 
-from memory.errors import InvalidInput
+from memory.contract.errors import InvalidInput
 from memory.transfer import moments
 from memory.transfer.base import ImportFile, Options
 from memory.transfer.documents import text

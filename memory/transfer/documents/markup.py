@@ -8,8 +8,8 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
-from memory import validation
-from memory.errors import LimitExceeded
+from memory.contract import validation
+from memory.contract.errors import LimitExceeded
 from memory.transfer.documents.base import fenced, table
 
 MAX_TAGS = 500_000

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pdfplumber
 from pypdf import PdfReader
 
-from memory import validation
-from memory.errors import InvalidInput, LimitExceeded
+from memory.contract import validation
+from memory.contract.errors import InvalidInput, LimitExceeded
 from memory.transfer.base import ImportFile, Options
 from memory.transfer.documents.base import Converted, fenced, table
 
@@ -63,7 +63,7 @@ def convert(file: ImportFile, options: Options) -> Converted:
     if not text.strip():
         raise InvalidInput("the PDF has no text; it is probably scanned, so run OCR on it first")
     title = str((pdf.metadata and pdf.metadata.title) or "")
-    return Converted(text, lambda: "".join(page.extract_text() for page in pdf.pages), title, left_out)
+    return Converted(text, title, left_out)
 
 
 def _lines(page: Any) -> list[Line]:

@@ -1,6 +1,6 @@
 """Plain text."""
 
-from memory import validation
+from memory.contract import validation
 from memory.transfer.base import ImportFile, Options
 from memory.transfer.decoding import open_text
 from memory.transfer.documents.base import Converted
@@ -10,4 +10,4 @@ def convert(file: ImportFile, options: Options) -> Converted:
     with open_text(file, options.encoding) as opened:
         text = opened.read()
     validation.check_limit(len(text), "MAX_DOC_BYTES", "characters")
-    return Converted(text, lambda: text)
+    return Converted(text)

@@ -9,8 +9,8 @@ from typing import Any
 import mammoth
 from lxml import etree
 
-from memory import validation
-from memory.errors import InvalidInput, missing_extra
+from memory.contract import validation
+from memory.contract.errors import InvalidInput, missing_extra
 from memory.transfer import archives
 from memory.transfer.base import OLD_OFFICE, ImportFile, Options
 from memory.transfer.documents import markup
@@ -38,7 +38,7 @@ HARMLESS = re.compile(r"ignored: (v:|office-word:|\{urn:schemas-microsoft-com|w:
 
 
 def convert(file: ImportFile, options: Options) -> Converted:
-    left_out, title, unformatted, prepared = Counter[str](), "", "", io.BytesIO()
+    left_out, title, prepared = Counter[str](), "", io.BytesIO()
     parts = _parts(file)
     with zipfile.ZipFile(prepared, "w") as archive:
         for name, xml in parts.items():
@@ -49,8 +49,7 @@ def convert(file: ImportFile, options: Options) -> Converted:
             elif BODY.fullmatch(name) or NOTES.fullmatch(name):
                 root = _parse(xml)
                 if BODY.fullmatch(name):
-                    unformatted = _unformatted(root)
-                    validation.check_limit(len(unformatted), "MAX_DOC_BYTES", "characters")
+                    validation.check_limit(len(_text(root)), "MAX_DOC_BYTES", "characters")
                 _prepare(root, left_out)
                 xml = etree.tostring(root)
             archive.writestr(name, xml)
@@ -68,7 +67,7 @@ def convert(file: ImportFile, options: Options) -> Converted:
     for back in page("a", href=re.compile("^#(footnote|endnote|comment)-ref-")):
         back.extract()
     title = title.strip() or (page.h1.get_text() if page.h1 else "")
-    return Converted(markup.to_markdown(page, left_out), lambda: unformatted, title, left_out)
+    return Converted(markup.to_markdown(page, left_out), title, left_out)
 
 
 def _parts(file: ImportFile) -> dict[str, bytes]:
@@ -124,17 +123,6 @@ def _latex(equation: Any, left_out: Counter[str]) -> str:
     except (NotImplementedError, LookupError, TypeError, AttributeError):
         left_out["the layout of equations, whose symbols are kept"] += 1
         return " ".join(text.text or "" for text in equation.iter("{*}t"))
-
-
-def _unformatted(root: Any) -> str:
-    """A paragraph at a time, and a text box, which Word writes twice, once."""
-    copies = {text for copy in root.iter("{*}Fallback") for text in copy.iter(f"{W}t", f"{W}noBreakHyphen")}
-    return "".join(
-        text.text or "" if text.tag == f"{W}t" else "-"
-        for paragraph in root.iter(f"{W}p")
-        for text in paragraph.iter(f"{W}t", f"{W}noBreakHyphen")
-        if text not in copies and next(text.iterancestors(f"{W}p")) is paragraph
-    )
 
 
 def _text(element: Any) -> str:

@@ -1,1 +1,0 @@
-"""The routes that exist for LangGraph's SDK."""

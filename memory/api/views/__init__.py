@@ -1,0 +1,1 @@
+"""The viewsets that need code of their own."""

@@ -1,0 +1,26 @@
+from django.http import HttpResponse
+
+from memory.adapters.tools import MemoryTools
+from memory.api import wire
+from memory.api.base import Endpoints, endpoint
+from memory.client.store import MemoryStore
+from memory.contract.errors import NotSupported
+from memory.contract.inputs.reading import McpOwners
+from memory.db import connections
+
+
+class McpViewSet(Endpoints):
+    schema = None  # MCP describes itself
+    open_to_users = True
+
+    @endpoint("POST mcp", query=McpOwners, reads=True)
+    def call(self, query: McpOwners) -> HttpResponse:
+        try:
+            from memory.adapters import mcp_http
+        except ImportError as error:
+            raise NotSupported(str(error)) from error
+        body = wire.body(self.django_request)
+        store = MemoryStore(self.developer_id, connections.alias(), "mcp")
+        fixed = MemoryTools(store, query.user, query.agent, self.principal.read_only)
+        connections.release()  # the tools run on the executor
+        return mcp_http.respond(self.django_request, body, fixed)

@@ -1,0 +1,256 @@
+"""Reads a chat item of any provider: Chat Completions, the Responses API, Anthropic, LangChain or Pydantic AI.
+
+An item is kept whole as its *payload*. The rules go by the words in a part's type, so they suit most new types.
+"""
+
+import copy
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, get_args
+
+from memory.contract import validation
+from memory.types import Json, Role
+
+ROLES = {
+    **{role: role for role in get_args(Role)},
+    **{"human": "user", "ai": "assistant", "request": "user", "response": "assistant", "model": "assistant"},
+}
+RESULT = re.compile(r"(_output|[_-]result|-return|retry-prompt|approval_response)$")
+CALL = re.compile(r"(call|tool_use|approval_request)$|^dynamic-tool$|^tool-(?!return$|result$)")
+REASONING = re.compile("reasoning|thinking|compaction")
+BINARY = re.compile("(?<![a-z])(image|audio|video|file|binary|screenshot|document)(?![a-z])")
+TEXT_KINDS = ("text", "input_text", "output_text", "text-plain", "text-content")
+INSTRUCTING = ("system", "developer")
+SPOKEN_KEYS = ("text", "content", "parts", "output", "refusal", "audio", "transcript")
+ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "approval_request_id", "id")
+ARGUMENT_KEYS = ("arguments", "args", "input")
+# What a provider needs back unchanged, and what is no text.
+OPAQUE = re.compile(
+    r"(.*_)?(ids?|type|kind|role|signature|url|uri|data|base64|status|model|name|timestamp|format|detail|phase)"
+    r"|(finish|stop)_reason|encrypted.*|.*[sS]ignatures?_*|lc|namespace|outcome|state|model_provider|output_version|service_tier"
+)
+
+# A typed part has one of these. JSON of a tool's own may have a `type` too.
+BODY_KEYS = {"text", "source", "data", "base64", "url", "image_url", "file", "file_id", "file_data", "file_url"}
+
+
+class Place(NamedTuple):
+    """Where a text stands in an item."""
+
+    owner: Any  # a dict or a list
+    key: Any
+    is_result: bool  # of a tool, whatever the role of its message
+
+    @property
+    def text(self) -> str:
+        value = self.owner[self.key]
+        return validation.clean_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+class Reading(NamedTuple):
+    role: str
+    name: str
+    text: str  # what was said, or a tool's result
+    calls: frozenset[str]  # the ids of the tool calls that it makes
+    answers: frozenset[str]  # and of those whose results it has
+    is_reasoning: bool
+
+
+def read(item: Json) -> Reading:
+    message = unwrapped(item)
+    results = [part for part in (message, *_parts(message)) if _is_result(part)]
+    made = frozenset(filter(None, map(_call_id, _calls(message))))
+    name = message.get("name") if not CALL.search(kind_of(message)) else None
+    return Reading(
+        _role(message),
+        name if isinstance(name, str) else "",
+        "\n".join(filter(None, (place.text for place in _spoken(message)))),
+        made,
+        frozenset(filter(None, map(_call_id, results))) - made,
+        kind_of(message) == "reasoning",
+    )
+
+
+def words_and_results(item: Json) -> tuple[str, list[str]]:
+    """What its speaker said, and apart from that the results of tools that it carries."""
+    places = list(_spoken(unwrapped(item)))
+    words = "\n".join(place.text for place in places if not place.is_result)
+    return words, [place.text for place in places if place.is_result]
+
+
+def roles(item: Json) -> set[str]:
+    """Of all whom a provider or a framework could take to speak in it."""
+    message = unwrapped(item)
+    inner = {
+        "tool": any(place.is_result for place in _spoken(message)),
+        "system": any(map(_instructs, _parts(message))),
+        "assistant": bool(_calls(message)),
+    }
+    claimed = {kind_of(message), str(message.get("role") or "")} - {"", "message", "chat"}
+    return {
+        _role(message),
+        *(ROLES.get(name, "assistant") for name in claimed if not RESULT.search(name)),
+        *(role for role, speaks in inner.items() if speaks),
+    }
+
+
+def without_instructions(item: Json) -> Json:
+    """Pydantic AI keeps the operator's instructions inside the user's turn."""
+    kept = {name: value for name, value in item.items() if name != "instructions"}
+    if isinstance(parts := item.get("parts"), list):
+        kept["parts"] = [part for part in parts if not _instructs(part)]
+    return kept
+
+
+def _instructs(part: Any) -> bool:
+    return isinstance(part, dict) and kind_of(part) == "system-prompt"
+
+
+def tool_calls(item: Json) -> list[tuple[str, Any]]:
+    """The name and the arguments of each."""
+    found = []
+    for call in _calls(unwrapped(item)):
+        fields = call | (call["function"] if isinstance(call.get("function"), dict) else {})
+        name = fields.get("name") or fields.get("tool_name") or kind_of(call)
+        found.append((str(name), next((fields[key] for key in (*ARGUMENT_KEYS, "action") if key in fields), "")))
+    return found
+
+
+def _calls(message: Json) -> list[Json]:
+    return [part for part in (message, *_parts(message)) if CALL.search(kind_of(part))] + _dicts(
+        message.get("tool_calls")
+    )
+
+
+def unwrapped(item: Json) -> Json:
+    """LangChain's two ways to serialise a message put it one level down."""
+    for key in ("data", "kwargs"):
+        if isinstance(inner := item.get(key), dict) and "content" in inner and "content" not in item:
+            return inner if "type" in inner else {"type": item.get("type"), **inner}
+    return item
+
+
+def kind_of(part: Json) -> str:
+    kind = part.get("type") or part.get("part_kind") or part.get("kind")
+    return kind.lower().removesuffix("messagechunk") if isinstance(kind, str) else ""
+
+
+def with_text(item: Json, text: str) -> Json:
+    """A copy that says this instead. Its attachments and tool calls stay; its reasoning could quote the old text."""
+    item = copy.deepcopy(item)
+    message = next((inner for inner in item.values() if inner is unwrapped(item)), item)
+    places = list(_spoken(message))
+    for n, (owner, key, _) in enumerate(places):
+        owner[key] = "" if n else text
+    if not places:
+        parts = message.get("content")
+        message["content"] = [{"type": "text", "text": text}, *parts] if isinstance(parts, list) else text
+    emptied = [id(owner) for owner, *_ in places[1:] if not _is_result(owner) and isinstance(owner, dict)]
+    for key in ("content", "parts"):
+        if isinstance(message.get(key), list):
+            message[key] = [
+                part
+                for part in message[key]
+                if part != ""
+                and id(part) not in emptied
+                and not (isinstance(part, dict) and REASONING.search(kind_of(part)))
+            ]
+    for owner in (message, message.get("additional_kwargs") or {}):
+        for key in [key for key in owner if REASONING.match(key)]:
+            del owner[key]
+    return item
+
+
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with `change` applied to each text, and to the JSON that a tool takes or gives."""
+    if isinstance(value, list):
+        return [mapped(member, change) for member in value]
+    if not isinstance(value, dict):
+        return change(value) if isinstance(value, str) else value
+    return {key: _mapped_member(value, key, change) for key in value}
+
+
+def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:
+    member = owner[key]
+    if key in ARGUMENT_KEYS and isinstance(member, str):
+        with suppress(json.JSONDecodeError):  # as JSON, or the change could break it
+            changed = change(parsed := json.loads(member))
+            return member if changed == parsed else json.dumps(changed, ensure_ascii=False)
+    is_free_form = key in (*ARGUMENT_KEYS, "metadata", "artifact", "response") or (
+        key in SPOKEN_KEYS and _is_result(owner) and not _is_parts(member)
+    )
+    is_text_anyway = (key == "data" and kind_of(owner) == "text") or (key == "name" and _role(owner) == "user")
+    is_a_long_number = type(member) is int and member >= 10**6 and not re.search("created|time|_at$", key)
+    if is_free_form or is_text_anyway or (is_a_long_number and not OPAQUE.fullmatch(key)):
+        return change(member)
+    if OPAQUE.fullmatch(key) and not (key == "data" and isinstance(member, dict)):
+        return member
+    return member if key == "result" and BINARY.search(kind_of(owner)) else mapped(member, change)
+
+
+def _role(message: Json) -> str:
+    kind, parts = kind_of(message), _parts(message)
+    named = ROLES.get(str(message.get("role"))) or ROLES.get(kind)
+    if named == "user" and parts and all(_is_result(part) or _instructs(part) for part in parts):
+        return "tool" if any(map(_is_result, parts)) else "system"
+    if named or "role" in message or ("content" in message and not kind):
+        return named or "user"
+    return "tool" if RESULT.search(kind) else "assistant"
+
+
+def _spoken(part: Json, in_result: bool = False) -> Iterator[Place]:
+    kind = kind_of(part)
+    if REASONING.search(kind) or (BINARY.search(kind) and not _is_result(part)):
+        return
+    # A call that the provider has run itself holds its own output.
+    in_result = in_result or _is_result(part) or bool(CALL.search(kind))
+    for key in SPOKEN_KEYS:
+        value = part.get(key)
+        if _is_result(part) and value is not None and not _is_parts(value):
+            yield Place(part, key, in_result)
+        elif isinstance(value, str):
+            yield from [Place(part, key, in_result)] if value and key != "audio" else ()
+        elif isinstance(value, dict):
+            yield from _spoken(value, in_result)
+        elif isinstance(value, list):
+            # A system prompt that comes with the user's words is not theirs.
+            is_mixed = len(set(map(_instructs, _dicts(value)))) > 1
+            for n, member in enumerate(value):
+                if isinstance(member, str):
+                    yield Place(value, n, in_result)
+                elif isinstance(member, dict) and not (is_mixed and _instructs(member)):
+                    yield from _spoken(member, in_result)
+
+
+def _is_parts(value: Any) -> bool:
+    """Whether a tool's result is typed parts, and not JSON of the tool's own."""
+    return any(
+        (kind_of(member) in TEXT_KINDS or BINARY.search(kind_of(member))) and BODY_KEYS & member.keys()
+        for member in _dicts(value if isinstance(value, list) else [value])
+    )
+
+
+def _is_result(part: Any) -> bool:
+    return isinstance(part, dict) and (
+        bool(RESULT.search(kind_of(part))) or kind_of(part) == "tool" or part.get("role") in ("tool", "function")
+    )
+
+
+def _parts(message: Json) -> list[Json]:
+    return _dicts(message.get("content")) + _dicts(message.get("parts"))
+
+
+def _dicts(value: Any) -> list[Json]:
+    return [dict(member) for member in value if isinstance(member, Mapping)] if isinstance(value, list) else []
+
+
+def _call_id(part: Json) -> str | None:
+    return next((part[key] for key in ID_KEYS if isinstance(part.get(key), str)), None)
+
+
+def dumps(item: Json) -> str:
+    """Exact, where `jsonb` would reorder keys and refuse NUL."""
+    text = json.dumps(item, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(item, separators=(",", ":")) if validation.UNSTORABLE.search(text) else text

@@ -1,0 +1,57 @@
+"""The objects of model providers' SDKs as JSON, and back."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from pydantic import BaseModel
+
+logger = logging.getLogger("memory")
+
+# A class's name is stored data, so only these are ever imported by it.
+MODULES = ("openai.types.", "anthropic.types.", "langchain_core.messages.", "pydantic_ai.messages.")
+
+
+def as_json(value: Any) -> Any:
+    """With every such object in it as a dict of the fields that its provider sent."""
+    if isinstance(value, BaseModel):
+        is_langchain = hasattr(value, "lc_id")  # whose `type` is a default
+        return value.model_dump(mode="json", exclude_unset=not is_langchain, by_alias=True, warnings=False)
+    if is_dataclass(value) and type(value).__module__ == "pydantic_ai.messages":
+        return _pydantic_ai().dump_python([value], mode="json")[0]
+    if isinstance(value, Mapping):
+        return {key: as_json(member) for key, member in value.items()}
+    return list(map(as_json, value)) if isinstance(value, list | tuple) else value
+
+
+def class_of(value: Any) -> str | None:
+    paths = (f"{each.__module__}.{each.__name__}" for each in type(value).__mro__)
+    return next((path for path in paths if path.startswith(MODULES) and "[" not in path), None)
+
+
+def restored(item: Any, path: str | None) -> Any:
+    """The object again, or else the dict, as where its package is not installed."""
+    if not (path and path.startswith(MODULES)):
+        return item
+    module, _, name = path.rpartition(".")
+    try:
+        if module == "pydantic_ai.messages":
+            return _pydantic_ai().validate_python([item])[0]
+        found = getattr(import_module(module), name)
+        if issubclass(found, BaseModel):
+            # The providers' own `construct` builds nested objects too, and takes fields that it does not know.
+            if not hasattr(found, "lc_id"):
+                return found.construct(**item)
+            if "type" in item:  # or the class alone would decide who speaks
+                return found.model_validate(item)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        logger.debug("A %s comes back as a dict (%s)", name, type(error).__name__)
+    return item
+
+
+@cache
+def _pydantic_ai() -> Any:
+    return import_module("pydantic_ai.messages").ModelMessagesTypeAdapter

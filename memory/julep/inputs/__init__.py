@@ -1,0 +1,1 @@
+"""What Julep's SDK sends."""

@@ -1,0 +1,47 @@
+"""Lines within a budget of tokens."""
+
+from dataclasses import replace
+
+from memory.search.context.rendering import Line, render
+from memory.text import tokens
+from memory.text.markers import SECTIONS
+
+OUTER_FRAME = "<memory>\n</memory>"
+
+
+class Page:
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.lines: dict[object, Line] = {}
+        self.opened: set[object] = set()
+        self.used = 0
+
+    @property
+    def left(self) -> int:
+        return self.budget - self.used
+
+    def add(self, line: Line, room: float, *, may_cut: bool = False) -> bool:
+        """Whether it is on the page now."""
+        if line.key in self.lines:
+            return True
+        section = SECTIONS[line.kind]
+        frames = {
+            "": OUTER_FRAME,
+            section: f"<{section}>\n</{section}>\n",
+            line.group: line.heading and f"{line.heading}\n",
+        }
+        overhead = sum(tokens.count(frame) for name, frame in frames.items() if name not in self.opened)
+        if may_cut:
+            line = replace(line, text=tokens.cut(line.text, int(room) - overhead - 1))
+        elif tokens.estimate(line.text) > 1.5 * room:  # not worth counting
+            return False
+        cost = overhead + tokens.count(f"{line.text}\n")
+        if not line.text or cost > room:
+            return False
+        self.lines[line.key] = line
+        self.opened.update(frames)
+        self.used += cost
+        return True
+
+    def text(self) -> str:
+        return render(list(self.lines.values()))

@@ -1,0 +1,92 @@
+"""How blocks and hits are written in a prompt."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from memory.search.context.quoting import has_code
+from memory.text import markers
+from memory.text.markers import SECTIONS
+from memory.text.sections import SEPARATOR
+from memory.types import BlockRecord, Hit
+
+HEADINGS = 3  # of a passage's path, the nearest
+
+
+@dataclass(frozen=True)
+class Line:
+    item: Hit | BlockRecord
+    kind: str
+    heading: str
+    text: str
+    order: tuple[Any, ...]
+    chunk: int = 0  # of a doc, which may have several lines
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return (
+            (self.item.kind, self.item.id, self.chunk)
+            if isinstance(self.item, Hit)
+            else (self.item.scope, self.item.key)
+        )
+
+    @property
+    def group(self) -> tuple[str, str, str | None]:
+        """The lines that stand under one heading."""
+        return self.kind, self.heading, getattr(self.item, "session", None) if self.heading else None
+
+
+def in_order(lines: Iterable[Line]) -> list[Line]:
+    """By section, and within each from the earliest to the latest."""
+    groups = defaultdict(list)
+    for line in sorted(lines, key=lambda line: (list(SECTIONS).index(line.kind), line.order)):
+        groups[line.group].append(line)
+    return [
+        line
+        for group in groups.values()
+        for line in sorted(group, key=lambda line: getattr(line.item, "position", 0) if line.heading else 0)
+    ]
+
+
+def render(lines: list[Line]) -> str:
+    rows = []
+    for kind, section in groupby(in_order(lines), lambda line: line.kind):
+        rows.append(f"<{SECTIONS[kind]}>")
+        for (_, heading, _), group in groupby(section, lambda line: line.group):
+            rows += filter(None, [heading, *(line.text for line in group)])
+        rows.append(f"</{SECTIONS[kind]}>")
+    return "\n".join(["<memory>", *rows, "</memory>"]) if rows else ""
+
+
+def block_line(block: BlockRecord) -> Line:
+    indented = "\n".join(f"  {row}" for row in markers.escape(block.content).strip().splitlines())
+    return Line(block, "block", f"{one_line(block.key)} ({block.scope}):", indented, (block.scope, block.key))
+
+
+def hit_line(hit: Hit, quoted: str, chunk: int, asker: str | None) -> Line:
+    text, order = _indented(quoted), (hit.day, hit.occurred_at, hit.id, chunk)
+    if hit.kind == "message":
+        # In a shared session, a bare "user" would pass another person's words off as the asker's.
+        other = hit.user if hit.role == "user" and hit.user != asker else None
+        return Line(hit, hit.kind, f"{hit.day}:", f"- {one_line(hit.name or other or hit.role or '')}: {text}", order)
+    source = f", {one_line(hit.title)[:200]}" if hit.title else ""
+    source += "".join(
+        f"{SEPARATOR}{one_line(name)}" for name in (hit.section or "").split(SEPARATOR)[-HEADINGS:] if name
+    )
+    return Line(hit, "memory" if hit.kind == "item" else hit.kind, "", f"- ({hit.day}{source}) {text}", order, chunk)
+
+
+def _indented(text: str) -> str:
+    """Its lines are kept, for code and lists. Indented and with no marker, they can pose as nothing else."""
+    rows = [row.rstrip() for row in markers.escape(text).strip().splitlines()]
+    if not has_code(text):
+        rows = [row for row in rows if row]
+    elif len(rows) > 1:
+        rows.insert(0, "")  # so that the first line is indented like the rest
+    return "\n".join([rows[0], *(f"  {row}" for row in rows[1:])]) if rows else ""
+
+
+def one_line(text: str) -> str:
+    return markers.escape(" ".join(text.split()))

@@ -1,0 +1,209 @@
+"""The arrays of each owner's records of each kind, kept in the process and checked on every search.
+
+A search is put together from these parts, so an agent's knowledge is held once for all its users.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from math import inf
+from operator import attrgetter
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from cachetools import TTLCache
+from django.db import connections as databases
+
+from memory.contract.conf import settings
+from memory.contract.errors import MemoryStoreError
+from memory.db import connections, forks, sql
+from memory.search.index.arrays import EPOCH, MICROSECOND, PassageArrays
+from memory.search.index.candidates import Part
+from memory.search.metrics import metrics
+from memory.search.scope import SearchScope
+
+IDLE_SECONDS = 900  # bounds how long another process holds the words of someone forgotten
+BACKGROUND_DELAY = 0.3  # seconds, for the search that asked to finish first
+OVERHEAD_BYTES = 8192
+VERSION = """
+    SELECT {n}, kind, sum(passages)::bigint, bit_xor(checksum), timestamptz_send(statement_timestamp())
+    FROM ({tallies}) tallies GROUP BY kind HAVING sum(passages) > 0
+"""
+
+Key = tuple[str, UUID, SearchScope]  # a database, a search index and a scope in it
+
+
+@dataclass(frozen=True)
+class ScopeVersion:
+    """Arrays are current if they have this many passages, and their stamps XOR to this checksum."""
+
+    count: int
+    checksum: int
+    now: int
+
+
+@dataclass
+class CachedScope:
+    key: Key
+    arrays: PassageArrays | None = None
+    candidates: Part | None = None
+    is_loading: bool = False  # in the background
+    max_rows: float = inf  # with this many rows, it turned out too large for the cache
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def nbytes(self) -> int:
+        return OVERHEAD_BYTES + (0 if (arrays := self.arrays) is None else arrays.nbytes)
+
+    @cached_property
+    def passages_sql(self) -> tuple[str, list[Any]]:
+        _, index_id, scope = self.key
+        return scope.sql("passages", index_id)
+
+    def load_in_background(self, version: ScopeVersion, width: int) -> None:
+        def load() -> None:
+            try:
+                with suppress(MemoryStoreError), connections.unit_of_work(self.key[0]):
+                    self.current(version, width, True)
+            finally:
+                self.is_loading = False
+                databases.close_all()
+
+        if not self.is_loading:
+            self.is_loading = True
+            timer = threading.Timer(BACKGROUND_DELAY, load)
+            timer.daemon = True
+            timer.start()
+
+    def current(self, version: ScopeVersion, width: int, needs_vectors: bool) -> PassageArrays:
+        """The arrays as of the version or later. They hold vectors of that width once a search has needed them."""
+        arrays = self.arrays
+        if not needs_vectors and not (arrays and arrays.width):
+            width = 0
+        elif arrays and version.count <= settings().EXACT_SEARCH_ROWS:  # a smaller scope than this one may need them
+            width = max(width, arrays.width)
+        if arrays is not None and (arrays.width, arrays.checksum) == (width, (version.count, version.checksum)):
+            metrics().cache_lookups.labels("hit").inc()
+            return arrays
+        with self.lock:  # so that concurrent first searches load it once
+            arrays = self.arrays
+            if arrays and arrays.width == width:
+                metrics().cache_lookups.labels("update").inc()
+                arrays = self._updated_to(arrays, version)
+            else:
+                metrics().cache_lookups.labels("load").inc()
+                arrays = PassageArrays(width).updated(*self.passages_sql)
+            self.arrays, self.candidates = arrays, None
+        if self.nbytes > settings().CACHE_BYTES:
+            self.arrays, self.max_rows = None, len(arrays)
+        _keep(self)
+        return arrays
+
+    def unfiltered(self, arrays: PassageArrays, now: int) -> Part:
+        """The candidates without filters, which most searches share."""
+        candidates = self.candidates
+        if candidates is None or candidates.arrays is not arrays or candidates.valid_until <= now:
+            candidates = Part(arrays, arrays.valid(now), arrays.next_change(now))
+            self.candidates = candidates if arrays is self.arrays else None
+        return candidates
+
+    def _updated_to(self, arrays: PassageArrays, version: ScopeVersion) -> PassageArrays:
+        (select, params), wanted = self.passages_sql, (version.count, version.checksum)
+        if arrays and arrays.checksum != wanted:
+            newest = EPOCH + int(arrays.columns["stamped_at"].max()) * MICROSECOND
+            arrays = arrays.updated(f"SELECT * FROM ({select}) scope WHERE stamped_at > %s", [*params, newest])
+        if arrays.checksum == wanted:
+            return arrays
+        # A delete, a rollback or a late commit: compare row by row.
+        [(packed,)] = sql.rows(f"SELECT string_agg(int8send(stamp), '') FROM ({select}) scope", params)
+        stamps = np.frombuffer(packed or b"", ">i8").astype(np.int64)
+        arrays = arrays.keeping(np.isin(arrays.columns["stamp"], stamps))
+        if len(arrays) == len(stamps):
+            return arrays
+        # Every row but those held, not just the missing stamps: a row may have changed again meanwhile.
+        held = ",".join(map(str, arrays.columns["stamp"].tolist()))
+        return arrays.updated(
+            f"SELECT * FROM ({sql.bind(select, params)}) scope WHERE stamp <> ALL('{{{held}}}'::bigint[])"
+        )
+
+
+_lock = threading.Lock()
+
+
+@lru_cache(1)
+def _sized(budget: int) -> TTLCache[Key, CachedScope]:
+    return TTLCache(budget, IDLE_SECONDS, getsizeof=attrgetter("nbytes"))
+
+
+def _scopes() -> TTLCache[Key, CachedScope]:
+    """Beyond `CACHE_BYTES` it drops the least recently used."""
+    return _sized(settings().CACHE_BYTES)
+
+
+def parts_of(scope: SearchScope, index_id: UUID) -> list[tuple[CachedScope, ScopeVersion]]:
+    """Those that have passages, each with the version that the database has now. It takes one round trip."""
+    owners, alias = scope.by_owner(), connections.alias()
+    selects = [each.sql("tallies", index_id) for each in owners]
+    statement = " UNION ALL ".join(VERSION.format(n=n, tallies=select) for n, (select, _) in enumerate(selects))
+    versions = {
+        (n, kind): ScopeVersion(count, checksum, int.from_bytes(now, signed=True))
+        for n, kind, count, checksum, now in sql.rows(statement, [p for _, each in selects for p in each], prepare=True)
+    }
+    found = []
+    for n, owner in enumerate(owners):
+        for kind in sorted(owner.kinds):
+            key = (alias, index_id, owner.of_kind(kind))
+            if (n, kind) in versions:
+                found.append((_entry(key), versions[n, kind]))
+            elif key in _scopes():
+                drop(key[2].__eq__)
+    return found
+
+
+def _entry(key: Key) -> CachedScope:
+    with _lock:
+        cached = _scopes().get(key) or CachedScope(key)
+        _put(cached)  # so that its idle time starts again
+    return cached
+
+
+def _keep(cached: CachedScope) -> None:
+    with _lock:
+        _put(cached)
+
+
+def _put(cached: CachedScope) -> None:
+    _scopes().pop(cached.key, None)
+    with suppress(ValueError):  # larger than the whole cache
+        _scopes()[cached.key] = cached
+
+
+def size() -> int:
+    with _lock:
+        return int(_scopes().currsize)
+
+
+def clear() -> None:
+    _sized.cache_clear()
+
+
+def drop(holds: Callable[[SearchScope], bool]) -> None:
+    with _lock:
+        for key in [key for key in _scopes() if holds(key[2])]:
+            _scopes().pop(key, None)
+
+
+def drop_idle() -> None:
+    with _lock:
+        _scopes().expire()
+
+
+@forks.after_fork
+def _start_afresh() -> None:
+    """Another thread of the parent may have held a lock."""
+    global _lock
+    _lock = threading.Lock()
+    clear()

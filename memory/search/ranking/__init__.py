@@ -1,0 +1,1 @@
+"""From the candidates' features to their scores."""

@@ -1,0 +1,127 @@
+"""The query's cosine with the candidates: all of them, or through HNSW the ones that can matter."""
+
+from dataclasses import dataclass
+from math import hypot, isnan
+
+import numpy as np
+
+from memory.embedding.base import Vector
+from memory.search.index import statements
+from memory.search.index.arrays import Floats, PassageArrays, Span
+from memory.search.index.candidates import Candidates, Part
+from memory.search.index.loader import CandidateLoader
+from memory.search.index.top import best_rows
+from memory.search.ranking.features import windows
+from memory.search.ranking.features.scaling import cosine_noise, standardised
+
+MAX_COMMONNESS = 1.0  # deviations; or where most passages are alike, the odd one out would lead
+MAX_SCORED_BY_ID = 2000  # rows that a filter may leave for PostgreSQL to score one by one
+
+
+@dataclass(frozen=True)
+class Similarities:
+    """The cosine of each row, NaN where unknown. Where few are known, `sample` stands for the scope."""
+
+    values: Floats
+    sample: Floats | None = None
+
+
+def features(candidates: Candidates, similarities: Similarities) -> dict[str, Floats]:
+    noise = cosine_noise(len(candidates))
+    found = {"vector": standardised(similarities.values, noise, similarities.sample)}
+    if candidates.has_messages:
+        if candidates.width and candidates["embedded"].any():
+            spread = hypot(float(similarities.values[candidates["embedded"]].std()), noise)
+            found["vector"] -= np.clip(candidates.derived(_commonness) / spread, -MAX_COMMONNESS, MAX_COMMONNESS)
+        total = windows.Windows.of(candidates).total(found["vector"])
+        found["window_vector"] = total / candidates.derived(windows.spread)
+    return found
+
+
+def measure(loader: CandidateLoader, candidates: Candidates, vector: Vector, bm25: Floats | None) -> Similarities:
+    unit = vector / np.linalg.norm(vector)
+    if candidates.width:
+        values = candidates.cosines(unit)
+        values[~candidates["embedded"]] = np.nan
+        return Similarities(values)
+    values = np.full(len(candidates), np.nan, np.float32)
+    if len(candidates) <= max(MAX_SCORED_BY_ID, loader.depth):
+        _fill(candidates, values, statements.scored(candidates.passage_ids(np.arange(len(candidates))), unit))
+        return Similarities(values)
+    by_words = [] if bm25 is None else best_rows(candidates, bm25, (bm25 > 0) & candidates["embedded"], loader.depth)
+    _fill(
+        candidates,
+        values,
+        statements.nearest(
+            loader.allowed_sql, unit, loader.depth, loader.index.has_hnsw, candidates.passage_ids(by_words)
+        ),
+    )
+    if bm25 is None:
+        return Similarities(values)
+    sample = candidates.overall(_sample, loader.width)
+    return Similarities(values, np.vecdot(sample, unit))
+
+
+def by_metric(
+    loader: CandidateLoader, candidates: Candidates, vector: Vector, metric: str
+) -> tuple[Similarities, Floats]:
+    """Also each row's closeness: the cosine, the dot product, or a distance negated."""
+    if metric == "cosine":
+        similarities = measure(loader, candidates, vector, None)
+        return similarities, np.nan_to_num(similarities.values, nan=-1)
+    # The arrays hold only unit vectors.
+    measured = statements.distances(loader.allowed_sql, vector, metric)
+    cosines, closeness = np.full(len(candidates), np.nan, np.float32), np.full(len(candidates), -1e30, np.float32)
+    _fill(candidates, cosines, [each for each, _ in measured])
+    _fill(candidates, closeness, [each._replace(cosine=-distance) for each, distance in measured])
+    return Similarities(cosines), closeness
+
+
+def of_rows(
+    candidates: Candidates, similarities: Similarities | None, vector: Vector | None, rows: list[int]
+) -> list[float | None]:
+    """The cosines of the hits. Those that ranking did without are fetched."""
+    if similarities is None or vector is None:
+        return [None] * len(rows)
+    values = similarities.values
+    unknown = [row for row in rows if np.isnan(values[row]) and candidates["embedded"][row]]
+    if unknown and not candidates.width:
+        _fill(candidates, values, statements.scored(candidates.passage_ids(unknown), vector))
+    return [None if isnan(cosine) else cosine for cosine in np.clip(values[rows], -1, 1).tolist()]
+
+
+def vectors_of(candidates: Candidates, rows: list[int], width: int) -> Floats:
+    if candidates.width:
+        return candidates.vectors_of(rows)
+    return statements.vectors(candidates.passage_ids(rows), width)
+
+
+def _fill(candidates: Candidates, values: Floats, scored: list[statements.Scored]) -> None:
+    rows, found = candidates.locate(np.array([each.key for each in scored], np.int64))
+    values[rows] = np.array([each.cosine for each in scored])[found]
+
+
+def _commonness(part: Part) -> Floats:
+    """How much nearer than others a message is to all the rest. Such a message is near every query too."""
+    among = part["embedded"] & part["is_message"]
+    if not among.any():
+        return np.zeros(len(part), np.float32)
+    values = part.of_arrays(_nearness_to_the_mean)
+    return (values - values[among].mean()) * among
+
+
+def _nearness_to_the_mean(arrays: PassageArrays, span: Span) -> Floats:
+    if _mean not in arrays.head.derived:
+        arrays.head.derived[_mean] = _mean(arrays)
+    return np.vecdot(arrays.vectors[span.rows], arrays.head.derived[_mean])
+
+
+def _mean(arrays: PassageArrays) -> Floats:
+    return np.einsum("ij->j", arrays.vectors) / np.float32(arrays.columns["embedded"].sum())
+
+
+def _sample(candidates: Candidates, width: int) -> Floats:
+    embedded = np.flatnonzero(candidates["embedded"])
+    # The keys are hashes, so the smallest are a fair sample, and the same one in every process.
+    rows = embedded[np.argsort(candidates["key"][embedded])[: statements.SAMPLE]]
+    return vectors_of(candidates, rows.tolist(), width)

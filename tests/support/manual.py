@@ -1,0 +1,41 @@
+"""The pages of the manual, and the code in them."""
+
+import re
+
+from harness.provider import completion
+from harness.site import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def examples(page):
+    """Those that stand alone. A fragment of settings, say, starts with a comment."""
+    return [code for code in blocks(page, "python") if code.startswith(("import ", "from "))]
+
+
+def undated(text):
+    return re.sub(r"\d{4}-\d\d-\d\d", "", text)
+
+
+def follow_the_tutorial(site, loopback):
+    """Runs its files in order, and compares what each prints with what the page shows."""
+    page, loopback.answer = ROOT / "docs/tutorial.md", lambda body: completion("Noted.")
+    printed = iter(blocks(page, "text"))
+
+    def prompt_for(said, user, session):
+        variables = {"OPENAI_BASE_URL": loopback.url, "OPENAI_API_KEY": "unused"}
+        assert "Noted." in site.run(site.bin / "python", "assistant.py", "any", user, session, input=said, **variables)
+        return loopback.requests[-1]["messages"][0]["content"]
+
+    for code in blocks(page, "python"):
+        (site.folder / (name := code.split()[1])).write_text(code)
+        if name != "assistant.py":
+            assert undated(site.run(site.bin / "python", name)) == undated(next(printed)), name
+            continue
+        prompt_for("My birthday is on the 9th of May.", "ana", "saturday")
+        assert "9th of May" in prompt_for("When is my birthday?", "ana", "sunday")
+        assert not re.search("May|Ana", prompt_for("When is my birthday?", "ben", "sunday"))
