@@ -39,6 +39,10 @@ class Generator(GenerateJsonSchema):
         is_always_sent = self.mode == "serialization" and field["type"] == "dataclass-field"
         return is_always_sent or super().field_is_required(field, total)
 
+    def dataclass_schema(self, schema: Any) -> Any:
+        """It has no other fields, even inside a model that allows some."""
+        return {name: part for name, part in super().dataclass_schema(schema).items() if name != "additionalProperties"}
+
 
 class Schema(AutoSchema):
     view: Any

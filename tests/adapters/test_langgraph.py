@@ -226,6 +226,7 @@ class State(TypedDict):
     n: int
 
 
+@pytest.mark.system
 def test_a_graph_with_parallel_nodes_remembers_across_runs_and_restarts(site):
     builder = StateGraph(State)
     for name in "abc":

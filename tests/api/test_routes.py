@@ -5,7 +5,7 @@ import uuid
 import pytest
 from django.db.models.functions import Now
 
-from memory import urls
+from memory.julep.api import urls
 from memory.models import ApiKey, Developer, Entry
 from memory.services import keys
 from tests.support.helpers import contents, tables_holding, together

@@ -72,6 +72,7 @@ def test_the_next_call_reconnects(store):
     assert contents(store.search("here", user="ana")) == ["still here"]
 
 
+@pytest.mark.system
 def test_a_url_is_a_second_database(store, new_database):
     other = memory.connect(new_database())
     other.remember("over there", user="ana")

@@ -19,6 +19,7 @@ PINNED = [
 
 
 @pytest.mark.parametrize("pinned", PINNED)
+@pytest.mark.system
 def test_the_sql_is_as_released(pinned):
     released, now = pinned.read_text().splitlines(), produced(*pinned.stem.split(".")).splitlines()
     assert now == released, "\n".join(unified_diff(released, now, "released", "now", n=0, lineterm=""))

@@ -41,6 +41,7 @@ def test_the_context_is_as_printed(name, real_model, capsys):
     assert undated(capsys.readouterr().out) == undated(blocks(ROOT / name, "text")[0])
 
 
+@pytest.mark.system
 def test_the_tutorial(site, loopback):
     del site.env["MEMORY_EMBEDDER"]
     follow_the_tutorial(site, loopback)

@@ -91,6 +91,7 @@ def restored(site, url, dump):
 
 
 @each_release
+@pytest.mark.system
 def test_its_chats_are_brought_forward(site, new_database, release):
     site.python(READ_CHATS, DATABASE_URL=restored(site, new_database(), release / "chats.sql.gz"))
 
@@ -103,6 +104,7 @@ def test_the_chats_in_its_export_are_brought_forward(store, release):
 
 
 @each_release
+@pytest.mark.system
 def test_its_database_and_files_open(site, new_database, release):
     url = restored(site, new_database(), release / "database.sql.gz")
     shutil.copytree(release / "files", site.folder / "data/files")

@@ -184,7 +184,7 @@ class TestMessages:
         assert contents(store.search("look", user="ana")) == ["look at this"]
 
     def test_a_userless_session_is_never_made_by_accident(self, store):
-        with pytest.raises(memory.NotFound, match="create the session first"):
+        with pytest.raises(memory.NotFound, match="first call sessions"):
             store.add_messages([{"content": "hi"}], agent="bot", session="default")
         assert not Session.objects.exists()
 

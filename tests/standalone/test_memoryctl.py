@@ -120,6 +120,7 @@ def test_a_port_in_use(site):
         assert "choose another" in site.ctl("serve", ok=False, PORT=str(taken.getsockname()[1]))
 
 
+@pytest.mark.system
 def test_sweep_status_and_demo(site, store):
     store.remember("brief", user="ana", ttl=0.001)
     store.remember("later", user="ana", wait=False)
@@ -151,6 +152,7 @@ def test_the_readmes_script(site):
     assert "Ana is allergic to peanuts" in site.python(script, MEMORY_EMBEDDER="local")
 
 
+@pytest.mark.system
 def test_the_site_passes_the_deploy_checks(site):
     pytest.importorskip("django_celery_beat")  # the site needs it, and it lags behind Django
     variables = {"MEMORY_HTTPS": "true", "DJANGO_SECRET_KEY": os.urandom(32).hex()}

@@ -13,6 +13,8 @@ from harness.site import answers, eventually, free_port
 from tests.support.helpers import contents, together
 from tests.support.host import Host
 
+pytestmark = pytest.mark.system
+
 VIEW = """
 import memory
 from django.http import JsonResponse

@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from tests.support.host import Host
+
+pytestmark = pytest.mark.system
 
 TESTS = """
 import memory

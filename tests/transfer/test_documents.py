@@ -325,15 +325,7 @@ def test_a_file_is_one_doc_wherever_it_comes_from(load, api, tmp_path):
     assert load("a.txt", "two", user="ben").added == 1
 
 
-@pytest.mark.parametrize("key", ["{folder}/{name}", "/elsewhere/{name}", "{name}"])
-def test_a_doc_of_the_first_release_is_recognised(store, load, tmp_path, key):
-    for name, data, content in [
-        ("a.md", "---\ntitle: Trip\n---\nGo", "---\ntitle: Trip\n---\nGo"),
-        ("a.html", "<title>T</title><nav>Home</nav><article><h1>Go</h1></article>", "Home\n\nGo"),
-        ("a.docx", word(f"<w:p>{run('Go')}</w:p><w:p>{run('now')}</w:p>"), "Go\n\nnow"),
-        ("a.pdf", pdf("war-) Tj (ranty) ' ("), "war-\nranty"),
-    ]:
-        path = key.format(folder=tmp_path.resolve(), name=name)
-        store.add_doc(title="a", content=content, user="ana", key=path, metadata={"file": name})
-        assert [counts(load(name, data, user="ana")) for _ in range(2)] == [(0, 1, 0)] * 2
-    assert sorted(Doc.objects.values_list("content", flat=True)) == ["# Go", "Go", "Go\n\nnow", "warranty"]
+def test_a_doc_that_has_no_digest_is_replaced_by_the_file_at_its_path(store, load, tmp_path):
+    store.add_doc("a", "Go", user="ana", key=str(tmp_path.resolve() / "a.md"), metadata={"file": "a.md"})
+    load("a.md", "# Go", user="ana")
+    assert list(Doc.objects.values_list("content", flat=True)) == ["# Go"]

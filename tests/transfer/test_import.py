@@ -198,6 +198,7 @@ def test_keyed_rows_are_not_added_again(store, load):
     assert contents(store.list(user="a")) == ["Lisbon"]
 
 
+@pytest.mark.system
 def test_a_killed_import_is_finished_by_the_next(site, tmp_path):
     (tmp_path / "a.csv").write_text("content,user\n" + "".join(f"row {n},a\n" for n in range(4000)))
     process = site.start(site.bin / "memoryctl", "import", "a.csv")
