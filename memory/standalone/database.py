@@ -1,5 +1,6 @@
 """Brings a database up to date, and knows whether it is the local one."""
 
+import sys
 import time
 
 from django.apps import apps as django_apps
@@ -32,6 +33,8 @@ def migrate(alias: str, *apps: str) -> None:
     targets = [node for node in executor.loader.graph.leaf_nodes() if not apps or node[0] in apps]
     if not (executor.migration_plan(targets) or _has_an_outdated_index(alias)):
         return
+    if executor.migration_plan(targets) and sys.stderr.isatty():
+        print("Bringing the database up to date...", file=sys.stderr)
     # The lock is on a connection of its own, since each migration commits.
     guard = connections.create_connection(alias)
     guard.settings_dict = {**guard.settings_dict, "OPTIONS": {**guard.settings_dict["OPTIONS"], "pool": False}}
