@@ -41,7 +41,7 @@ def connect(app: AppConfig) -> None:
     post_migrate.connect(_migrated, app)
     for model in (User, Agent, Session):
         pre_delete.connect(_owner_deleted, model)
-    # For each class and never for all senders, which would make every delete of the host load its rows.
+    # We connect to each class, since a receiver for all senders would make every delete of the host load its rows.
     if apps.is_installed("django.contrib.auth"):
         for model in apps.get_models():
             if model._meta.concrete_model is get_user_model()._meta.concrete_model:
@@ -84,7 +84,7 @@ def _about_to_delete(rows: Any, **kwargs: Any) -> dict[str, int]:
 
 
 def _about_to_edit(rows: Any, **kwargs: Any) -> None:
-    """A trigger deletes the facts that were drawn from them alone."""
+    """Prepares for the deletion of the facts drawn from these messages alone, which a trigger does on an edit."""
     with connections.use_database(rows.db), cascades.as_conflict():
         deletion.prepare(cascades.facts_only_from(rows), on_request=False)
 
@@ -103,7 +103,7 @@ def _saved(sender: Any, instance: Any, using: str, raw: bool, **kwargs: Any) -> 
 
 
 def _tally_loaded(using: str, **kwargs: Any) -> None:
-    """Nothing but `loaddata` saves a tally. It saves many, and one recount serves them all."""
+    """Recounts the tallies once after `loaddata`, which saves many of them. Nothing else saves one."""
     _to_recount.add(using)
     transaction.on_commit(partial(_recount, using), using)
 

@@ -1,4 +1,4 @@
-"""Celery tasks. Their names are public, and the schedule's entries have the same."""
+"""Celery tasks. Their names are public, and the schedule's entries have the same names."""
 
 from celery import shared_task
 

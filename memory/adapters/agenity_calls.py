@@ -20,7 +20,7 @@ METRICS = ("cosine", "euclidean", "dot_product", "manhattan")
 
 
 def plain(option: Any) -> Any:
-    """Each package has enums of its own."""
+    """An enum's value, or the option as it is. Each of the two packages has its own enums."""
     return getattr(option, "value", option)
 
 
@@ -37,7 +37,7 @@ class AgenityCalls:
         return True
 
     def release(self) -> None:
-        """Connections go back to the pool after every call."""
+        """Does nothing, since connections go back to the pool after every call."""
 
     def store(
         self,
@@ -85,7 +85,7 @@ class AgenityCalls:
         floor = min(score_threshold, 1) if score_threshold and score_threshold > 0 else None
         narrowing = self._narrowing(config, filters, memory_type=plain(memory_type), category=category)
         ranking = {"query": query, "limit": limit, "mode": MODES[strategy] if has_model else "text"}
-        # With -1, a keyword search too works out the cosines that the scores are made of.
+        # A threshold of -1 drops nothing, but makes a keyword search work out the cosines that scores need.
         threshold = floor or (-1 if strategy == "relevance" else None)
         hits = memories_of(self._store).search(
             {**narrowing, **ranking, "min_similarity": threshold if has_model else None},
@@ -93,7 +93,7 @@ class AgenityCalls:
             newest_first=strategy == "temporal",
             include_unmatched=strategy != "relevance",
         )
-        # Without a cosine a hit has not passed the threshold. Else an outage would make every write a duplicate.
+        # A hit with no cosine fails the threshold, or in a model outage every write would look like a duplicate.
         found = [(hit, _score(hit, metric, strategy)) for hit in hits if not floor or hit.similarity is not None]
         if strategy == "graph_traversal":
             found = self._with_linked(found, narrowing, limit, kwargs.get("max_depth", 2), kwargs.get("relation"))
@@ -156,7 +156,7 @@ class AgenityCalls:
         return self._owners(config)
 
     def _narrowing(self, config: Config, filters: dict[str, Any] | None, **columns: Any) -> dict[str, Any]:
-        """Upstream filters a payload that has our columns in it beside the metadata."""
+        """Splits PyAgenity's filters, which mix our columns with metadata, into the arguments of a search."""
         filters = dict(filters or {})
         readers = self._readers(config)
         if "user_id" in filters and str(filters["user_id"]) == readers.get("user"):
@@ -214,7 +214,7 @@ def _added(record: Any) -> dict[str, Any]:
 
 
 def _score(hit: Any, metric: str, strategy: str) -> float:
-    """Absolute, and never below zero. A score scaled to the best hit would make every write a duplicate."""
+    """An absolute score, never below zero. Scaled to the best hit, it would make every write look like a duplicate."""
     if hit.similarity is None or metric == "cosine" or strategy != "similarity":
         return max(hit.similarity or 0, 0)
     return max(hit.score, 0) if metric == "dot_product" else 1 / (1 - hit.score)

@@ -29,11 +29,11 @@ def awaitable(value: Any) -> Any:
 
 
 class Background(Future[None]):
-    """Done when its work ends. Awaiting it gives itself, as awaiting the start of a task gives the task."""
+    """A future for background work. Awaiting it returns it at once, as awaiting the start of a task gives the task."""
 
     def run(self, work: Callable[[], None]) -> None:
         work()
-        with suppress(InvalidStateError):  # cancelled
+        with suppress(InvalidStateError):  # the future was cancelled
             self.set_result(None)
 
     def __await__(self) -> Generator[Any, None, "asyncio.Future[None]"]:

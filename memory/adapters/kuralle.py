@@ -65,7 +65,7 @@ class FilePersistentMemoryStore:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-        for folder in path.parents[:3]:  # each may be new
+        for folder in path.parents[:3]:  # each of these folders may be new, so its entry must reach the disk too
             _sync(folder)
         return _block(scope, str(owner), key, content, datetime.now(UTC))
 

@@ -150,7 +150,7 @@ class MemoryRetriever(BaseRetriever):
 
 
 def _turn(state: MemoryState) -> list[AnyMessage]:
-    """Only this run's: the rest of a checkpoint may have been deleted or forgotten since it was stored."""
+    """This run's messages only, since the checkpoint's older ones may have been deleted or forgotten by now."""
     if "memory_ids_at_start" not in state:  # resumed from a checkpoint that is older than the middleware
         return []
     earlier = set(state["memory_ids_at_start"]) - set(state["memory_input_ids"])
@@ -162,7 +162,7 @@ def _is_injected(message: AnyMessage) -> bool:
 
 
 def _query(messages: Sequence[AnyMessage]) -> list[dict[str, str]]:
-    """It ends with the user's last words, so that each step of a run asks the same and the prompt can be cached."""
+    """The latest messages up to the user's last, so every step of a run asks the same and the prompt can be cached."""
     spoken = [
         {"role": "user" if isinstance(message, HumanMessage) else "assistant", "content": str(message.text)}
         for message in messages
@@ -174,7 +174,7 @@ def _query(messages: Sequence[AnyMessage]) -> list[dict[str, str]]:
 
 
 def _with_context(request: ModelRequest[Any], text: str) -> ModelRequest[Any]:
-    """A request's system message never enters the state."""
+    """Adds the context to the request's system message, which is never saved in the state."""
     if not text:
         return request
     system = request.system_message or SystemMessage("")

@@ -108,7 +108,7 @@ class DjangoStore(base.BaseStore):
 
     @cached_property
     def _items(self) -> Any:
-        """On first use, so that a graph can be built while Django is still importing."""
+        """Set up on first use, so that a graph can be built while Django is still importing."""
         items = items_of(self._store)
         if (config := self.index_config) is not None:
             fields = config.get("fields") or ["$"]
@@ -154,7 +154,7 @@ class DjangoStore(base.BaseStore):
 
 
 class _Caller(threading.local):
-    loop: asyncio.AbstractEventLoop | None = None  # that of the coroutine for which this thread works
+    loop: asyncio.AbstractEventLoop | None = None  # the loop of the coroutine that this thread works for
 
 
 _caller = _Caller()

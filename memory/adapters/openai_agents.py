@@ -85,7 +85,10 @@ class MemorySession:
 
 
 def _ends_unanswered(items: list[Any]) -> bool:
-    """What a model or a tool produces has an id. An instruction or a prefill after the user's words has none."""
+    """Whether nothing has answered the user's last message.
+
+    What a model or a tool produces has an id. An instruction or a prefill after the user's words has none.
+    """
     for item in reversed(items):
         if item.get("role") == "user" or item.get("id") or item.get("call_id"):
             return item.get("role") == "user"

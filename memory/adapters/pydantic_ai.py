@@ -46,7 +46,7 @@ class MemoryCapability(AbstractCapability[Any]):
 
     @classmethod
     def get_serialization_name(cls) -> None:
-        """A spec file cannot hold a store."""
+        """Keeps this capability out of spec files, which cannot hold a store."""
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         own = copy(self)  # one agent serves many users at once

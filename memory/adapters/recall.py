@@ -27,6 +27,6 @@ arecall = async_twin(recall)
 
 
 async def arecall_for_prompt(store: MemoryStore, prompt: Sequence[Any], session: Id, **options: Any) -> str:
-    """Only the query's own messages are left out, unless the prompt is longer. Then its whole session is."""
+    """Recalls for a prompt without repeating its last messages, or its whole session if it is longer than those."""
     excluded = session if len(prompt) > QUERY_MESSAGES else None
     return await arecall(store, prompt[-QUERY_MESSAGES:], exclude_session=excluded, **options)

@@ -11,7 +11,7 @@ from memory.services.common.lookup import as_uuid
 
 
 def developers(request: Any) -> list[UUID] | None:
-    """`None` if they are not limited to some."""
+    """The developers that this member of staff is limited to, or `None` if they may see all."""
     if not hasattr(request, "_memory_developers"):
         limits = StaffLimit.objects.filter(staff_id=str(request.user.pk))
         sees_all = request.user.is_superuser or not limits or any(limit.all_developers for limit in limits)
@@ -20,7 +20,7 @@ def developers(request: Any) -> list[UUID] | None:
 
 
 def limited(request: Any, rows: QuerySet[Any]) -> Any:
-    """What has expired is hidden here as everywhere."""
+    """Narrows rows to the developers that this member of staff may see, and hides those that have expired."""
     rows = rows.unexpired() if hasattr(rows, "unexpired") else rows
     allowed = developers(request)
     return (
@@ -37,7 +37,7 @@ def has_several_developers(request: Any) -> bool:
 
 
 def chosen_developers(request: Any, most: int) -> list[UUID]:
-    """The one that a list is filtered by, or else all that they may see."""
+    """The developer that the list is filtered by, or else all that this member of staff may see."""
     rows = limited(request, Developer.objects.all()).values_list("pk", flat=True)
     chosen = as_uuid(request.GET.get("developer"))
     return list((rows.filter(pk=chosen) if chosen else rows)[:most])

@@ -23,7 +23,7 @@ from memory.db import connections
 from memory.models import Developer
 from memory.services.common import lookup
 
-COUNTED = 5000  # rows of a list; filters and search reach the rest
+COUNTED = 5000  # the most rows that a list counts; filters and search reach the rest
 
 
 class BoundedPaginator(Paginator):
@@ -37,7 +37,7 @@ class TenantAdmin(EditingMixin, DeletingMixin, LoggingMixin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
-    ordering = ["-pk"]  # which is by time, and has an index
+    ordering = ["-pk"]  # the key is a UUIDv7, so this is newest first, and has an index
     sortable_by = ()
     change_form_template = "admin/memory/change_form.html"
     change_list_template = "admin/memory/change_list.html"

@@ -44,5 +44,5 @@ class OwnersForm(forms.Form):
         return data
 
     def developers_of_nobody(self) -> set[Any]:
-        """For a form that may be sent with no owner."""
+        """The developers to use when no owner is chosen. A form that allows that overrides this."""
         return set()

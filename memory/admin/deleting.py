@@ -55,14 +55,14 @@ class DeletingMixin(ViewsMixin):
         return [rows]
 
     def delete_warnings(self, request: Any, rows: Any) -> list[str]:
-        """What follows from it that the counts do not show."""
+        """Warnings about the effects of this deletion that the counts do not show."""
         return []
 
     def delete_obstacles(self, rows: Any) -> list[str]:
         return []
 
     def get_deleted_objects(self, objs: Any, request: Any) -> Any:
-        """Counts, where Django would load and list every row."""
+        """Counts the rows that would be deleted, where Django would load and list every one."""
         rows = objs if isinstance(objs, QuerySet) else self.model.objects.filter(pk__in=[row.pk for row in objs])
         try:
             counts, obstacles = deletion.preview(*self.to_delete(rows)), self.delete_obstacles(rows)
@@ -90,7 +90,8 @@ class DeletingMixin(ViewsMixin):
     def delete_queryset(self, request: Any, queryset: Any) -> None:
         warnings = self.delete_warnings(request, queryset)
         self.erase(queryset)
-        connections.connection().check_constraints()  # now, or it would fail after saying that it went well
+        # Check the deferred constraints now, or the commit could fail after we have reported success.
+        connections.connection().check_constraints()
         for warning in warnings:
             self.message_user(request, warning, messages.WARNING)
 

@@ -39,7 +39,7 @@ class DocAdmin(RecordAdmin):
         return super().get_queryset(request).defer("content")
 
     def has_change_permission(self, request: Any, obj: Any = None) -> bool:
-        """A mirror follows the host's row."""
+        """A doc that mirrors a host's row cannot be edited here, since it follows that row."""
         return not (obj and obj.source) and super().has_change_permission(request, obj)
 
     def store(self, obj: Any, named: dict[str, str], given: dict[str, Any]) -> Any:

@@ -16,7 +16,7 @@ from memory.models import Developer
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.services.common.transactions import writing
 
-# The models' own are for programmers.
+# These replace the models' own help texts, which are written for programmers.
 HELP_TEXTS = {
     "ttl": "How long it is kept, counted from when you save this. Empty means for good, or the site's default if new.",
     "expires_at": "After this it is gone for good. Empty means never.",
@@ -54,14 +54,15 @@ class EditingMixin(ViewsMixin):
         return {"developer": (access.developers(request) or [DEFAULT_DEVELOPER])[0], **given}
 
     def get_fieldsets(self, request: Any, obj: Any = None) -> Any:
-        """A page that cannot be saved would show the hidden field as a line of its own."""
+        """Drops the hidden `seen` field from a read-only page, which would show it as a line of its own."""
         fieldsets = super().get_fieldsets(request, obj)
         if not obj or self.has_change_permission(request, obj):
             return fieldsets
         return [(title, {"fields": [name for name in of["fields"] if name != "seen"]}) for title, of in fieldsets]
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form: Any = super().get_form(request, obj, change, **{"help_texts": HELP_TEXTS, **kwargs})  # a new class
+        # Django makes a new class on each call, so it is safe to set the request on it.
+        form: Any = super().get_form(request, obj, change, **{"help_texts": HELP_TEXTS, **kwargs})
         form.request, form.api_input, form.refusal = request, self.api_input, getattr(request, "memory_refusal", None)
         return form
 
@@ -113,7 +114,8 @@ class EditingMixin(ViewsMixin):
                 resubmissions.note(request, str(obj.pk))
             elif form.edited:
                 self.update(obj, form)
-        connections.connection().check_constraints()  # now, or it would fail after saying that it went well
+        # Check the deferred constraints now, or the commit could fail after we have reported success.
+        connections.connection().check_constraints()
 
     def create(self, obj: Any, form: Any) -> None:
         obj.save(using=connections.alias())

@@ -24,7 +24,7 @@ EDITING = "An edit erases the old text, and a model's reasoning about it. Attach
 
 
 def facts_drawn_from(entry: Entry) -> Any:
-    """Those that go when its text changes."""
+    """The facts that came from this message alone, which are deleted when its text changes."""
     return cascades.facts_only_from(Entry.objects.filter(pk=entry.pk))
 
 
@@ -79,7 +79,7 @@ class EntryAdmin(RecordAdmin):
         return {"turn": transcripts.Turn(row), "facts": paged(request, facts, 20)}
 
     def get_preserved_filters(self, request: Any) -> str:
-        """Django passes these on to the page's links."""
+        """Keeps the way back to the transcript, since Django passes this query string on to the page's links."""
         return f"{BACK}=1" if BACK in request.GET else super().get_preserved_filters(request)
 
     def response_post_save_change(self, request: Any, obj: Entry) -> HttpResponseRedirect:

@@ -28,7 +28,7 @@ EXTENSION = timedelta(days=30)
 
 class ExpiringAdmin(TenantAdmin):
     form = ExpiringForm
-    search_fields = ["id"]  # shows the box
+    search_fields = ["id"]  # Django shows the search box only if this is set
     search_help_text = "Words, best match first, or an id or a key."
     actions = ["expire", "extend", "export"]
 
@@ -58,7 +58,10 @@ class ExpiringAdmin(TenantAdmin):
         return [each.pk for each in sorted(found, key=lambda each: -each.score)]
 
     def _note(self, request: Any, text: str) -> None:
-        """A picker searches too, and its notes would pile up on the next page."""
+        """Shows a warning on the list only.
+
+        An autocomplete searches too, and its warnings would pile up unseen until the next page.
+        """
         if request.resolver_match.url_name.endswith("changelist"):
             self.message_user(request, text, messages.WARNING)
 
@@ -85,7 +88,7 @@ class ExpiringAdmin(TenantAdmin):
             also = ", ".join(f"{name}: {count:,}" for name, count in others.items())
             selection = Selection.of(request, rows, [warning, *[f"With them go {also}."] * bool(also), *obstacles])
             return self.page(request, "confirm", f"Expire these {self.opts.verbose_name_plural}?", selection=selection)
-        # As a deletion, whose entries outlive their rows.
+        # It is logged as a deletion, because only those log entries are kept once the row is gone.
         logs.log(request, self.model, rows.values_list("pk", flat=True), "Expired.", DELETION)
         self.message_user(request, f"Expired {expiry.expire(rows):,}.")
         return None

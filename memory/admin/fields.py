@@ -31,7 +31,7 @@ class DurationField(forms.MultiValueField):
         super().__init__([forms.FloatField(), unit], **kwargs)
 
     def clean(self, value: Any) -> Any:
-        """A unit alone is no duration."""
+        """Treats a unit with no number as an empty field."""
         return super().clean(value if value and value[0] not in self.empty_values else None)
 
     def compress(self, data_list: list[Any]) -> timedelta | None:

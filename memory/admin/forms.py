@@ -33,7 +33,7 @@ class TenantForm(ValidatesOwners, forms.ModelForm):
 
     request: ClassVar[Any]
     api_input: ClassVar[type[Input] | None] = None  # what the API validates such a row with
-    refusal: ClassVar[Exception | None] = None  # of the attempt to save what was submitted
+    refusal: ClassVar[Exception | None] = None  # why the attempt to save this submission failed
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -45,7 +45,7 @@ class TenantForm(ValidatesOwners, forms.ModelForm):
 
     @property
     def changed_data(self) -> list[str]:
-        """What the log names."""
+        """The fields that this person edited, which the admin's log then names."""
         return self.edited
 
     def full_clean(self) -> None:
@@ -85,11 +85,11 @@ class TenantForm(ValidatesOwners, forms.ModelForm):
     def _tidy(self, name: str) -> None:
         data, column = self.cleaned_data, self.columns[name]
         if isinstance(column, models.TextField) and data[name]:
-            data[name] = data[name].replace("\r\n", "\n")  # a browser sends every line end so
+            data[name] = data[name].replace("\r\n", "\n")  # a browser sends every line end as CRLF
         if getattr(data[name], "developer_id", self.developer_id) != self.developer_id:
             self.add_error(name, "That belongs to another developer.")
         elif data[name] in (None, "") and not column.null and (column.has_db_default() or column.has_default()):
-            # What the database filled in once, such as a time or an id, stays.
+            # An emptied time or id keeps the value that the database gave it. Other fields get their default.
             stays = isinstance(column, models.DateTimeField) or name == "external_id"
             data[name] = getattr(self.instance, name) if stays else column.get_default()
 
@@ -106,7 +106,7 @@ class TenantForm(ValidatesOwners, forms.ModelForm):
                 self.edited.append(name)
                 clashes += [name] if seen[name] != self.stored[name] else []
         if clashes:
-            # Saving once more, having been told, overwrites those fields.
+            # The person has now been told of the clash, so saving again overwrites those fields.
             told = seen | {name: self.stored[name] for name in clashes}
             self.data = self.data.copy()  # type: ignore[attr-defined]
             self.data["seen"] = " ".join(f"{name}:{digest}" for name, digest in told.items())
@@ -117,7 +117,7 @@ class TenantForm(ValidatesOwners, forms.ModelForm):
             )
 
     def _digest(self, name: str, value: Any) -> str:
-        """Of as much of a value as survives its widget."""
+        """A hash of a value, ignoring what its widget would lose, such as microseconds or the style of line ends."""
         if isinstance(value, datetime):
             value = aware(value).astimezone(UTC).replace(microsecond=0)
         elif not isinstance(self.fields[name], forms.JSONField):

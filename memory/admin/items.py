@@ -76,7 +76,7 @@ class ItemForm(ExpiringForm):
         return [] if self.cleaned_data["fields"] is False else self.cleaned_data["fields"]
 
     def for_the_api(self) -> dict[str, Any]:
-        """There, a time to live is a number of minutes."""
+        """Leaves out `ttl`, which the API takes as a number of minutes, and passes `fields` as `index`."""
         given = {name: value for name, value in super().for_the_api().items() if name != "ttl"}
         return given | ({"index": self.cleaned_data["fields"]} if "fields" in self.edited else {})
 

@@ -21,7 +21,7 @@ REVOKED = "Revoked."
 
 class ApiKeyForm(ExpiringForm):
     def for_the_api(self) -> dict[str, Any]:
-        """The API checks the agents against the user."""
+        """Adds the key's user even if it was not edited, since the API checks the agents against it."""
         user = self.cleaned_data.get("user") or self.instance.user
         return super().for_the_api() | ({"user": user.external_id} if user else {})
 
@@ -53,7 +53,7 @@ class ApiKeyAdmin(TenantAdmin):
         form.request.memory_secret = keys.issue(obj)
 
     def response_add(self, request: Any, obj: ApiKey, post_url_continue: Any = None) -> HttpResponse:
-        """On a page of its own: a message would put the key in a cookie or a session."""
+        """Shows the new key on a page of its own, since a message would put it in a cookie or a session."""
         secret, body = request.memory_secret, json.dumps({"query": "hello", "user": obj.user_name or "ana"})
         curl = shlex.join(["curl", api_url(request, "search"), "-H", f"Authorization: Bearer {secret}", "-d", body])
         return self.page(request, "new_key", "Your new API key", secret=secret, curl=curl)

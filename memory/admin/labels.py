@@ -20,12 +20,12 @@ def owner_fields(model: Any) -> list[str]:
 
 
 def with_owners(rows: Any) -> Any:
-    """With all that `label` reads."""
+    """Joins the developer and the owners, which `label` reads."""
     return rows if rows.model is Developer else rows.select_related("developer", *owner_fields(rows.model))
 
 
 def with_names(tasks: Any) -> Any:
-    """A task's name is its newest version's. Its canonical name is often just an id."""
+    """Annotates each task with its newest version's name, since its canonical name is often just an id."""
     newest = TaskVersion.objects.filter(task=OuterRef("pk"), version=OuterRef("version"))
     return tasks.annotate(task_name=newest.values("name"))
 
@@ -65,7 +65,7 @@ class Picker(AutocompleteSelect):
     url_name = "%s:memory_memory_picker"
 
     def optgroups(self, name: str, value: Any, attrs: Any = None) -> Any:
-        """Django's would fail on a value that is no id, and an address may hold any."""
+        """Drops values that are not UUIDs. Django would fail on them, and a URL can hold anything."""
         return super().optgroups(name, [pk for pk in value if as_uuid(pk)], attrs)
 
 

@@ -26,7 +26,7 @@ LARGE_FIELDS = {Doc: ["content"], File: ["staged"], Item: ["value"]}
 
 
 def listed(request: Any, model: Any) -> Any:
-    """Newest first, and without what no list shows."""
+    """The rows that this member of staff may see, newest first, without the large fields that no list shows."""
     return access.visible(request, model).defer(*LARGE_FIELDS.get(model, ())).order_by("-created_at", "-pk")
 
 
@@ -158,7 +158,8 @@ class ParticipantAdmin(TenantAdmin):
         return super().get_form(request, obj, change, help_texts={"user": sharing}, **kwargs)
 
     def response_add(self, request: Any, obj: Participant, post_url_continue: Any = None) -> Any:
-        if obj.user and obj.session.user not in (None, obj.user):  # as it was loaded, before the save
+        # `obj.session` was loaded before the save, so it still names the user who had it alone.
+        if obj.user and obj.session.user not in (None, obj.user):
             shared = f"That session was {obj.session.user}’s own. It is now shared with {obj.user}."
             self.message_user(request, shared, messages.WARNING)
         return super().response_add(request, obj, post_url_continue)

@@ -20,7 +20,7 @@ OWNED: Any = ("Belongs to", {"fields": ["developer", *OWNERS]})
 
 class RecordForm(ExpiringForm):
     def for_the_api(self) -> dict[str, Any]:
-        """The API cannot put a record back to the site's language, as an empty field here does."""
+        """Leaves out an empty `language`. Here it means the site's default, which the API has no way to ask for."""
         return {name: value for name, value in super().for_the_api().items() if (name, value) != ("language", "")}
 
     def check(self, data: dict[str, Any]) -> None:

@@ -14,7 +14,10 @@ KEPT_FOR = timedelta(hours=24)
 
 
 def earlier(request: Any) -> str | None:
-    """What `note` kept of this very submission, if it has been carried out. Call it in the write's transaction."""
+    """The result that `note` saved if this same submission was carried out before.
+
+    Call it in the write's transaction.
+    """
     sql.lock([sql.lock_key("receipt", key := _key(request))])
     return Receipt.objects.filter(key=key).values_list("shown__result", flat=True).first()
 
@@ -30,6 +33,6 @@ def _key(request: Any) -> str:
         for chunk in file.chunks():
             files.update(chunk)
         file.seek(0)
-    # Keyed, since the form may hold a secret.
+    # The hash is an HMAC, since the form may hold a secret.
     submission = repr((request.user.pk, request.get_full_path(), sorted(request.POST.lists()), files.hexdigest()))
     return salted_hmac(__name__, submission, algorithm="sha256").hexdigest()

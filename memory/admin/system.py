@@ -72,7 +72,7 @@ class PassageAdmin(Retried):
     search_fields = ["text"]
 
     def get_queryset(self, request: Any) -> Any:
-        """A passage is a copy of its record's text."""
+        """Shows only the kinds of record that this person may view, since a passage copies its record's text."""
         kinds = [name for name, kind in KINDS.items() if access.may(request, "view", kind.model)]
         return super().get_queryset(request).filter(UNEXPIRED, kind__in=kinds).defer("embedding", "search_vector")
 

@@ -64,7 +64,7 @@ class StaffLimitAdmin(ForUnlimitedStaff):
     list_display = ["member", "all_developers"]
 
     def get_queryset(self, request: Any) -> Any:
-        """Or they could lift their own limit."""
+        """Staff who are limited see no limits, or they could lift their own."""
         return super().get_queryset(request) if access.developers(request) is None else self.model.objects.none()
 
     def get_fields(self, request: Any, obj: Any = None) -> Any:

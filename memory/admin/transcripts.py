@@ -38,7 +38,7 @@ class Turn:
 
 
 def url_of(site_name: str, session_id: Any, entry_id: Any) -> str:
-    """Of the transcript, opened at that message."""
+    """The URL of a session's transcript, opened at that message."""
     url = reverse(f"{site_name}:memory_session_change", args=[session_id])
     return f"{url}?message={entry_id}#m{entry_id}" if entry_id else url
 

@@ -22,7 +22,7 @@ from memory.types import ImportFormat
 MODELS: dict[str, Any] = {"block": Block, **{name: kind.model for name, kind in KINDS.items()}}
 # These may hold rows of any model, or are no single file.
 NOT_OFFERED = ("export", "langgraph", "kuralle")
-# The importer's advice names flags. Here it names fields.
+# The importer's messages name command-line flags. This finds them, so that we can name the form's fields instead.
 FLAG = re.compile(r"(?:pass )?--(map|[a-z-]+)(?: (\w+)=COLUMN| (csv)| dmy or mdy)?")
 
 
@@ -55,7 +55,7 @@ class UploadForm(OwnersForm):
         return {field.strip(): column.strip() for field, _, column in pairs}
 
     def developers_of_nobody(self) -> set[Any]:
-        """A table may name its own owners."""
+        """The developers that an upload with no owner could be for. A table may name its own owners."""
         return set(access.chosen_developers(self.request, 2))
 
     def importer(self) -> Importer:
@@ -75,7 +75,7 @@ class UploadForm(OwnersForm):
 
 
 def is_allowed(request: Any) -> bool:
-    """An upload can hold any of these, and replaces a doc of the same name."""
+    """Whether this person may upload. A file can add docs, memories and messages, and replace a doc of its name."""
     return access.may(request, "add", Doc, Memory, Entry) and access.may(request, "change", Doc)
 
 

@@ -27,7 +27,7 @@ def without_settings(text: str) -> str:
 
 
 def reason(error: Exception) -> str:
-    """As a sentence, with no setting's name and no SQL."""
+    """The error as a sentence for staff, with no setting's name and no SQL."""
     if not isinstance(error, MemoryStoreError):
         return BREACHES.get(connections.sqlstate(error) or "", "It breaks a rule of the database.")
     text = without_settings(error.reason)
@@ -63,7 +63,7 @@ class ViewsMixin(admin.ModelAdmin):
         return path(pattern, self.admin_site.admin_view(self.guarded(view)), name=name)
 
     def row(self, request: Any, pk: str, action: str = "view") -> Any:
-        """For a view of our own. One that changes something takes only a POST."""
+        """Loads a row for one of our own views and checks the permission. Any action but `view` needs a POST."""
         access.require(request, action, self.model)
         if (action != "view" and request.method != "POST") or not (row := self.get_object(request, pk)):
             raise Http404

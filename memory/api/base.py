@@ -95,7 +95,7 @@ class Endpoints(ViewSet):
         return [*super().get_authenticators(), *_instances(settings().AUTHENTICATION_CLASSES if is_ours else [])]
 
     def get_permissions(self) -> list[Any]:
-        """The host's classes judge its own logins. A key has no account for them to look at."""
+        """Adds the host's permission classes for its own logins only. An API key has no account for them to check."""
         is_a_login = self.request.successful_authenticator and not self.key
         return [*super().get_permissions(), *_instances(settings().PERMISSION_CLASSES if is_a_login else [])]
 
@@ -185,7 +185,7 @@ def _action(spec: Endpoint, method: Callable[..., Any]) -> Any:
 
 
 def _actions_of(group: Group) -> dict[str, Any]:
-    """Those beyond the standard ones are marked as `@action` would mark them, so that a host's router finds them."""
+    """A viewset's methods for a group. Non-standard ones are marked with `@action`, so a host's router finds them."""
     actions, first_of_path = {}, dict[str, Any]()
     for name, operation in group.operations.items():
         if operation.over_http:

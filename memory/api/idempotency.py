@@ -27,14 +27,17 @@ KEPT_FOR = timedelta(hours=24)
 def once(
     view: Any, body: Any, perform: Callable[[], Response], is_undone: Callable[[], bool] | None = None
 ) -> Response:
-    """`is_undone` tells whether some of the write has since been deleted, where its reply shows no rows."""
+    """Performs a write once for its key, and gives a retry the same reply.
+
+    For a reply that shows no rows, `is_undone` tells whether some of the write has since been deleted.
+    """
     request, user = view.request, (view.key and view.key.user_id) or view.principal.user_id
     chosen = lookup.validate_id(request.headers[HEADER], HEADER)
     secrets = view.retry_secrets()
-    # Of the developer rather than the API key, so that a retry with a renewed key is still a retry.
+    # The key covers the developer rather than the API key, so a retry with a renewed API key is still a retry.
     key = hashlib.sha256(repr((view.developer_id, user, chosen, *secrets)).encode()).hexdigest()
-    # The reply holds the user's text. Locked with the request itself, it is out of anyone else's reach.
-    # `forget` must not drop the receipt, which would let a late retry store the text again.
+    # The reply holds the user's text, so it is encrypted with the request itself and nobody else can read it. `forget`
+    # must not drop the receipt, which would let a late retry store the text again.
     cipher = fernet(chosen, request.method, request.get_full_path(), json.dumps(body, sort_keys=True), *secrets)
     with connections.atomic():
         sql.lock([sql.lock_key("receipt", key)])
@@ -69,7 +72,7 @@ def _by_model(rows: list[Any]) -> dict[str, dict[str, str | None]]:
 
 
 def _revision(row: Any) -> str | None:
-    """A message or a doc has no history, so an edit is how its text is erased."""
+    """When a message or a doc last changed. An edit erases its old text, so a retry must not get that text back."""
     return values.aware(row.updated_at).isoformat() if isinstance(row, Entry | Doc) else None
 
 

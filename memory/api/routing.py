@@ -25,7 +25,7 @@ def routes(viewsets: Iterable[Any]) -> list[URLPattern]:
     for viewset in viewsets:
         for name, action in getmembers(viewset, lambda member: hasattr(member, "spec")):
             actions[action.spec.path.format(view=viewset), viewset][action.spec.method.lower()] = name
-    # Or `memories/<id>` would take `memories/batch`.
+    # Fixed segments sort before parameters, or `memories/<id>` would match `memories/batch`.
     ordered = sorted(actions, key=lambda each: each[0].replace("<", "~"))
     return [
         path(pattern, viewset.as_view(actions[pattern, viewset]), name=None if "<" in pattern else pattern)

@@ -40,7 +40,7 @@ class Generator(GenerateJsonSchema):
         return is_always_sent or super().field_is_required(field, total)
 
     def dataclass_schema(self, schema: Any) -> Any:
-        """It has no other fields, even inside a model that allows some."""
+        """A dataclass has no extra fields, even inside a model that allows some."""
         return {name: part for name, part in super().dataclass_schema(schema).items() if name != "additionalProperties"}
 
 

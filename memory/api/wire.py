@@ -35,10 +35,10 @@ def require_size(request: Any) -> None:
 
 
 def body(request: Any) -> bytes:
-    """Values are counted before they are built, since `[],` takes 3 bytes to send and 64 to hold."""
+    """Reads the body and limits its JSON values before parsing, since `[],` takes 3 bytes to send and 64 to hold."""
     require_size(request)
     data, most = request.read(), settings().MAX_REQUEST_VALUES
-    if sum(map(data.count, b",:[{")) >= most:  # each further value needs one of these
+    if sum(map(data.count, b",:[{")) >= most:  # a quick upper bound: each further value needs one of these
         values = (event for event, _ in ijson.basic_parse(data, buf_size=MB) if not event.startswith("end_"))
         try:
             if any(islice(values, most, None)):
@@ -60,14 +60,14 @@ def loads(text: str | bytes, field: str) -> Any:
 def dumps(data: Any) -> bytes:
     try:
         return pydantic_core.to_json(data)
-    except pydantic_core.PydanticSerializationError:  # half an emoji, which a chat's item keeps
+    except pydantic_core.PydanticSerializationError:  # a lone surrogate, which a chat's item may hold
         return json.dumps(data, default=vars).encode()
 
 
 class ApiRequest(Request):
     @property
     def POST(self) -> Any:  # type: ignore[override]
-        """The CSRF check would parse the body to look for a form's token. Ours comes in a header."""
+        """Always empty, or the CSRF check would parse the body to look for a form's token. Ours comes in a header."""
         return QueryDict()
 
 
@@ -88,7 +88,7 @@ class Renderer(BaseRenderer):
 
 
 class Negotiation(BaseContentNegotiation):
-    """`curl -d` labels JSON as a form, and some clients accept only an event stream."""
+    """Never refuses a media type, as `curl -d` labels JSON as a form and some clients accept only an event stream."""
 
     def select_parser(self, request: Request, parsers: Any) -> Any:
         return next((parser for parser in parsers if request.content_type.startswith(parser.media_type)), parsers[0])
@@ -119,6 +119,6 @@ def url_of_page(request: Request, cursor: str) -> str:
 
 
 async def asynchronously(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Under ASGI, Django would read a plain iterator to its end before sending any of it."""
+    """Makes a stream async. Under ASGI, Django would read a plain iterator to its end before sending any of it."""
     while piece := await sync_to_async(lambda: next(pieces, b""))():
         yield piece

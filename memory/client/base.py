@@ -17,11 +17,11 @@ class Transport(Protocol):
 
 class Client:
     _open_transport: Callable[[], Transport]
-    _caller: Principal | None = None  # if `for_user` gave it
+    _caller: Principal | None = None  # set on a store that `for_user` returned
 
     @cached_property
     def _transport(self) -> Transport:
-        """On first use, so that a client can be made while Django is still importing."""
+        """Opened on first use, so that a client can be made while Django is still importing."""
         return self._open_transport()
 
     def _call(self, operation: Operation, arguments: Arguments) -> Any:
@@ -29,7 +29,7 @@ class Client:
         return self._transport.call(operation, {name: value for name, value in arguments.items() if value is not self})
 
     def _versions(self, operation: Operation, arguments: Arguments) -> Page[Any]:
-        """With no limit, all of them. A server would give one page."""
+        """Fetches a history. With no limit it follows every page, since a server gives only one at a time."""
         found = self._call(operation, arguments)
         while arguments["limit"] is None and found.next:
             following = self._call(operation, arguments | {"cursor": found.next})

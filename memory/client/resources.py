@@ -134,7 +134,7 @@ class Keys(Listed[KeyInfo]):
         return self._call("create", name=name, agents=agents, ttl=ttl, **rights)
 
     def revoke(self, id: Id) -> KeyInfo:
-        """With every key that it made."""
+        """Revoke this key, and every key that it made."""
         return self._call("revoke", id=id)
 
     acreate = async_twin(create)

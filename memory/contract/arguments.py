@@ -58,7 +58,7 @@ class ChatContextOptions(FilterOptions, total=False):
 
 
 class RecordChanges(TypedDict, total=False):
-    """Those of all three kinds, since an id does not show its kind."""
+    """The fields of memories, messages and docs together, since an id does not show its kind."""
 
     content: str | Sequence[str]
     metadata: Json | None
@@ -86,7 +86,7 @@ class ImportOptions(TypedDict, total=False):
 
 
 class CollectionQuery(PagingOptions, total=False):
-    """Those of all collections."""
+    """The list options of all the collections together."""
 
     external_id: Id | None
     filter: Json | None

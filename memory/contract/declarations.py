@@ -53,11 +53,11 @@ class Operation(Endpoint):
 
     @cached_property
     def path_names(self) -> list[str]:
-        """A nested collection is told its parent even where the route leaves it out."""
+        """The names of the path's values. A nested collection gets `parent_id` even if its route leaves it out."""
         return list(dict.fromkeys(["parent_id"] * self.group.is_nested + re.findall(r"<(\w+)>", self.path)))
 
     def split(self, arguments: Arguments) -> tuple[Arguments, Arguments, Arguments]:
-        """Into those of the path, the query and the body."""
+        """Splits a call's arguments into those of the path, the query and the body."""
         query = dict(arguments)
         path = {name: query.pop(name) for name in self.path_names}
         if not self.body:

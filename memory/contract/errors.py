@@ -44,7 +44,10 @@ class MemoryStoreError(_Base):
 
 
 def derive_from_drf() -> None:
-    """DRF answers only its own exceptions, and importing it here would load Django into the HTTP client."""
+    """Rebases our errors on DRF's `APIException` once DRF is loaded, since DRF answers only its own exceptions.
+
+    Importing DRF here would load Django into the HTTP client.
+    """
     if MemoryStoreError.__base__ is _Base and (drf := sys.modules.get("rest_framework.exceptions")):
         MemoryStoreError.__bases__ = (getattr(drf, "APIException", _Base),)
 

@@ -23,7 +23,7 @@ class Principal:
     user: UserId | Unset | None = UNSET  # it reads as None if left out, but None is refused
     agents: Agents = ()
     read_only: bool = False
-    # Ours to set: what the user signed in with, if they make the call themselves and not through the host's code.
+    # What the user signed in with, if they call us directly and not through the host's code. Only we set it.
     credential: Literal["key", "login"] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:

@@ -128,7 +128,7 @@ def _language_names() -> dict[str, str]:
 
 
 def has_time(given: object) -> bool:
-    """Midnight with no offset is how a date alone is written, so only a time with an offset is surely a moment."""
+    """Whether a value surely has a time of day. A date alone looks like midnight in UTC, so only an offset shows it."""
     return isinstance(given, datetime) and bool(given.utcoffset())
 
 

@@ -36,7 +36,7 @@ NOTE = """
     END;
 """
 START = "SELECT current_setting('memory.watching', true), set_config('memory.watching', 'on', true)"
-# Every transaction takes its own notes before it commits, so it sees no other's.
+# Every transaction deletes its own notes before it commits, so it never sees another's.
 TAKE = """
     WITH taken AS (DELETE FROM memory_pendingsignal RETURNING *)
     SELECT event, model, row_id, public_id, developer_name, user_name FROM taken ORDER BY noted_at
@@ -83,7 +83,8 @@ def _send_once_each(notes: list[tuple[Any, ...]]) -> None:
     firsts: dict[tuple[Signal, Any], tuple[Any, ...]] = {}
     for note in notes:
         firsts.setdefault((SIGNALS[note[0]], note[2]), note)
-    users = {note[2]: note[-1] for note in notes}  # as the transaction leaves them, which a merge changes
+    # Each row's last note names its user, since a merge can change that during the transaction.
+    users = {note[2]: note[-1] for note in notes}
     for event, model, pk, id, developer, _ in firsts.values():
         created = {"created": event == "created"} if SIGNALS[event] is signals.written else {}
         sender = apps.get_model("memory", model)
@@ -97,6 +98,6 @@ def send_on_commit(signal: Signal, sender: Any, **arguments: Any) -> None:
 
 
 def _send(signal: Signal, sender: Any, **arguments: Any) -> None:
-    """A receiver is the host's own code, whoever made the change. Django logs what it raises."""
+    """Runs the receivers unconfined, as they are the host's code whoever made the change. Django logs their errors."""
     with principal.acting_as(principal.UNCONFINED):
         signal.send_robust(sender, **arguments)

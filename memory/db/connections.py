@@ -23,7 +23,7 @@ _used: set[str] = set()  # aliases
 
 
 def alias() -> str:
-    """Reads go to the primary too: a replica could serve what was just forgotten."""
+    """The database to use. Reads go to the primary too, since a replica could serve what was just forgotten."""
     return _alias.get() or router.db_for_write(apps.get_model("memory", "Memory"))
 
 
@@ -69,7 +69,7 @@ def unit_of_work(using: str | None = None, via: str = "") -> Iterator[None]:
 
 @contextmanager
 def atomic(kept: bool = True) -> Iterator[None]:
-    """A transaction that is rolled back unless it is to be `kept`, as a dry run's is not."""
+    """A transaction. With `kept=False` it is rolled back at the end, as for a dry run."""
     with _read_committed(connection()):
         yield
         if not kept:
@@ -92,7 +92,8 @@ def _read_committed(wrapper: Any) -> Iterator[None]:
 
     try:
         with transaction.atomic(wrapper.alias):
-            transaction.on_commit(restore, wrapper.alias)  # first, for a later hook may give the connection back
+            # This must be the first hook, since a later one may give the connection back to the pool.
+            transaction.on_commit(restore, wrapper.alias)
             yield
     finally:
         restore()

@@ -23,7 +23,7 @@ class DeclaredRule(BaseConstraint):
         return self.alter(model, schema_editor, "DROP CONSTRAINT IF EXISTS {name} CASCADE")
 
     def validate(self, *args: Any, **kwargs: Any) -> None:
-        """Only the database can tell."""
+        """Checks nothing, since only the database can enforce the rule."""
 
     def deconstruct(self) -> Any:
         path, args, kwargs = super().deconstruct()
@@ -58,7 +58,7 @@ class TenantForeignKey(DeclaredRule):
             f"ADD CONSTRAINT {{name}} FOREIGN KEY ({quote(field.column)}, developer_id) REFERENCES {target} "
             f"ON DELETE {action} DEFERRABLE INITIALLY DEFERRED"
         )
-        # At the end of the migration, like Django's own, when the key that it refers to exists.
+        # It is deferred to the end of the migration, as Django's own are, so that the key it refers to exists.
         schema_editor.deferred_sql.append(self.alter(model, schema_editor, change))
 
 
@@ -81,7 +81,7 @@ class Trigger(DeclaredRule):
 
     def create_sql(self, model: Any, schema_editor: Any) -> Any:
         name, table = schema_editor.quote_name(self.name), schema_editor.quote_name(model._meta.db_table)
-        # A function keeps its first plan, which may have been made while the tables were empty.
+        # Sequential scans are off because a function keeps its first plan, perhaps made while tables were empty.
         return (
             f"CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql "
             f"SET enable_seqscan = off SET jit = off AS $$\n"

@@ -45,7 +45,10 @@ async def run_async(work: Callable[[], T]) -> T:
 
 
 def run_sync(work: Callable[[], T]) -> T:
-    """On this thread, unless it runs an event loop (a notebook does), where Django refuses to query."""
+    """Runs the work on this thread, or on the pool if an event loop runs here (as in a notebook).
+
+    Django refuses to query on a thread that runs an event loop.
+    """
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -32,7 +32,10 @@ def create_step(connection: Any) -> str:
 
 
 def problem(connection: Any) -> tuple[str, bool] | None:
-    """What stands in the way, and whether that is certain: managed services let ordinary roles create it."""
+    """Why pgvector cannot be used here, if so, and whether that is certain.
+
+    A lack of privilege is not certain, since managed services let ordinary roles create the extension.
+    """
     if connection.pg_version < OLDEST_SERVER * 10_000:  # Django would leave out some unique constraints
         return f"PostgreSQL {connection.pg_version // 10_000} is too old. Upgrade to {OLDEST_SERVER} or later.", True
     with connection.cursor() as cursor:

@@ -18,12 +18,12 @@ def after_fork(reset: Callable[[], object]) -> Callable[[], object]:
 
 
 def leave_to_the_parent(*things: Any) -> None:
-    """They stay referenced for good, since closing one here would hang up on the parent too."""
+    """Keeps inherited objects referenced for good, since closing one here would close the parent's connection too."""
     _inherited.extend(things)
 
 
 def check() -> None:
-    """Every call starts with this too, since a server written in C may fork without telling Python."""
+    """Runs the resets after a fork. Every call checks, since a server written in C may fork without telling Python."""
     global _pid
     if _pid != os.getpid():
         _pid = os.getpid()

@@ -2,7 +2,7 @@
 
 from memory.db import sql
 
-# Those that are granted a table of ours with no row security, and those that will be granted the next.
+# The roles that are granted a table of ours with no row security, or that will be granted any new table.
 READERS = """
     SELECT DISTINCT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END FROM (
         SELECT relowner, (aclexplode(relacl)).* FROM pg_class
@@ -41,6 +41,6 @@ def problem() -> tuple[str, str] | None:
 
 
 def revoke_from_web_roles() -> None:
-    """No other role loses its grants, since it may be the one that the site or its backups connect with."""
+    """Revokes only the web roles' grants. Any other role may be the one that the site or its backups connect with."""
     for table, role in sql.rows(GRANTED_TO_THE_WEB):
         sql.rows(f"REVOKE ALL ON {table} FROM {role}")

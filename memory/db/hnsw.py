@@ -17,7 +17,7 @@ def name(index_id: UUID) -> str:
 
 
 def create(index_id: UUID, width: int) -> None:
-    """Reads and writes go on meanwhile."""
+    """Builds the index unless a valid one exists. Reads and writes go on meanwhile."""
     valid = sql.rows("SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s)", [name(index_id)])
     if valid == [(True,)]:
         return
@@ -37,7 +37,7 @@ def drop(index_id: UUID) -> None:
 
 @contextmanager
 def _for_long_work() -> Iterator[None]:
-    """CONCURRENTLY allows no transaction, and so no SET LOCAL."""
+    """Applies `LONG_WORK` to the connection for a while. CONCURRENTLY allows no transaction, and so no SET LOCAL."""
     before = sql.rows("SELECT name, current_setting(name) FROM pg_settings WHERE name = ANY(%s)", [list(LONG_WORK)])
     try:
         for setting, _ in before:

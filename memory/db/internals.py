@@ -10,7 +10,10 @@ def chosen_alias(queryset: Any) -> str | None:
 
 
 def pools(connection: Any) -> dict[str, Any]:
-    """By alias. `close_pool()` is public, but in a forked child it would hang up on the parent."""
+    """Django's pools, by alias.
+
+    `close_pool()` is public, but in a forked child it would close the parent's connections.
+    """
     return getattr(connection, "_connection_pools", {})
 
 

@@ -38,7 +38,7 @@ class Registration:
         return f"{self.label}:{pk}"
 
     def rows(self) -> QuerySet[Any]:
-        """From the primary, since a replica could still show a row's old owner."""
+        """The registered rows, read from the primary, since a replica could still show a row's old owner."""
         return self.queryset.using(internals.chosen_alias(self.queryset) or router.db_for_write(self.model))
 
     def option(self, name: str, row: Any) -> Any:
@@ -46,7 +46,7 @@ class Registration:
         return option(row) if callable(option) else option
 
     def owners(self, row: Any) -> RowOwners | None:
-        """`None` if a function gives nobody. The row would otherwise reach more readers than it should."""
+        """The row's owners, or `None` if an owner's function gives nobody, as the row would reach too many readers."""
         found = {}
         for name in RowOwners._fields:
             if self.options[name] is not None:
@@ -93,5 +93,5 @@ def unregister(model: type[Model]) -> None:
 
 
 def of_model(model: Any) -> list[Registration]:
-    """Those that a save through this class concerns. It may be a proxy or a child of the registered one."""
+    """The registrations that a save of this model concerns. It may be a proxy or a child of the registered one."""
     return [each for each in registrations.values() if issubclass(model, each.model._meta.concrete_model)]

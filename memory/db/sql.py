@@ -43,7 +43,7 @@ class BinaryCursor(psycopg.Cursor[Any]):
 
 
 class PreparingCursor(psycopg.Cursor[Any]):
-    """The same, but it follows the connection's `prepare_threshold`, which Django leaves off unless told."""
+    """Like `BinaryCursor`, but it follows the connection's `prepare_threshold`, which Django leaves off by default."""
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
         return super().execute(query, params, binary=True)
@@ -55,7 +55,7 @@ def _cursor(kind: type) -> Any:
     wrapper.close_if_health_check_failed()
     wrapper.ensure_connection()
     raw = wrapper.connection
-    if raw not in _with_dumper:  # on each cursor, it would copy all of psycopg's dumpers
+    if raw not in _with_dumper:  # once per connection: registering on a cursor copies all of psycopg's dumpers
         raw.adapters.register_dumper(FloatArray, FloatArrayDumper)
         _with_dumper.add(raw)
     with wrapper.wrap_database_errors:

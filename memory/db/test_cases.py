@@ -1,4 +1,4 @@
-"""A write on another thread would wait for ever for the locks of a `TestCase`, whose transaction never ends."""
+"""Refuses a write on another thread during a `TestCase`. It would wait for ever for the test transaction's locks."""
 
 import threading
 from typing import Any

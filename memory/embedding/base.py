@@ -11,11 +11,11 @@ Vector = NDArray[np.float32]
 
 class Tokenizer(NamedTuple):
     count: Callable[[str], int]
-    most_tokens: int  # that the model reads of a text
+    most_tokens: int  # the most that the model reads of one text
 
     @classmethod
     def of(cls, tokenizer: Any, length: int, prefix: str = "") -> "Tokenizer":
-        """From one of Hugging Face's. It is copied, since the model's own cuts and pads what it counts."""
+        """Wraps a Hugging Face tokenizer. It is copied, since the model's own truncates and pads what it counts."""
         whole = type(tokenizer).from_str(tokenizer.to_str())
         whole.no_truncation()
         whole.no_padding()

@@ -46,7 +46,7 @@ class Encoder:
         return validate_vector(raw, self.dimensions)
 
     def together(self, queries: Sequence[str], passages: Sequence[str]) -> list[Vector]:
-        """All or nothing, and in one call if the model embeds queries as it does passages."""
+        """Embeds all of these or raises. It takes one call if the model embeds queries as it does passages."""
         texts = [self.space.passage_prefix + text for text in passages]
         if self._unguarded(lambda embedder: type(embedder).embed_query is not Embedder.embed_query):
             return [*map(self.query, queries), *(validate_vector(raw, self.dimensions) for raw in self._vectors(texts))]
@@ -54,7 +54,10 @@ class Encoder:
         return [validate_vector(raw, self.dimensions) for raw in self._vectors(texts)]
 
     def chunk_size(self, tokens: int) -> ChunkSize:
-        """At most so many, and no more than the model reads. By estimate if it has no tokenizer, or is down."""
+        """A size of at most `tokens` that the model can read.
+
+        Counts are estimated if it has no tokenizer or is down.
+        """
         try:
             tokenizer = self._unguarded(lambda embedder: embedder.tokenizer())
         except EmbeddingError:
@@ -121,7 +124,10 @@ class Encoder:
         return vectors
 
     def _blame_the_texts(self, error: EmbeddingError, count: int) -> None:
-        """Raises if the model is down: if it fails on a harmless word too, halving would only multiply the calls."""
+        """Returns if the texts may be at fault, and raises if the model is down.
+
+        A model that fails on a harmless word too is down, and halving the batch would only multiply the calls.
+        """
         timed_out = isinstance(error, EmbedderTimeout)
         if isinstance(error, EmbedderDown) and not timed_out:
             raise error
@@ -154,7 +160,7 @@ class Encoder:
 
 
 def load_the_model() -> EmbeddingError | None:
-    """So that no request waits for it."""
+    """Loads an in-process model ahead of time, so that no request waits for it."""
     try:
         if (space := configured_space()).provider in IN_PROCESS:
             Encoder(space, None).query("hello")

@@ -12,7 +12,7 @@ from memory.embedding.base import Space
 T = TypeVar("T")
 
 MOST_CALLS = 12  # at once
-STALLED_SECONDS = 1  # without an answer to any of them; then no more callers wait for a turn
+STALLED_SECONDS = 1  # after this long with no answer to any call, no more callers wait for a turn
 PAUSE_SECONDS = 2  # between probes of a model that has timed out
 BATCH_MEMORY_SECONDS = 600
 
@@ -81,7 +81,7 @@ class Gate:
                 return self._close(error)
             finally:
                 self._is_probing = False
-        self.open()  # a quick failure holds nobody up
+        self.open()  # even if the probe failed, since a failure that comes quickly holds nobody up
 
     def _close(self, error: EmbedderDown) -> None:
         self._closed_until = time.monotonic() + (error.retry_after or PAUSE_SECONDS)

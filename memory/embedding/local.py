@@ -49,7 +49,7 @@ class InProcessEmbedder(Embedder):
 
     def loaded(self) -> Any:
         with self._lock:
-            # A failed download takes long, so every call must not wait for one of its own.
+            # A failed download takes long, so we pause after one rather than try again on every call.
             if self._model is None and time.monotonic() >= self._retry_at:
                 try:
                     self._model, self._tokenizer = self.load()
@@ -67,7 +67,7 @@ class LocalEmbedder(InProcessEmbedder):
     def __init__(self, model: str, revision: str) -> None:
         super().__init__(model)
         self.revision = revision
-        # A turn's query is stored as a message a moment later. By a hash, so that no text is held.
+        # Recent queries' vectors, since a query is soon stored as a message. The keys are hashes, so no text is held.
         self._recent: dict[bytes, Any] = {}
 
     def embed(self, texts: list[str]) -> Sequence[Any]:
@@ -78,7 +78,7 @@ class LocalEmbedder(InProcessEmbedder):
         return [found[text] for text in texts]
 
     def _one_by_one(self, texts: list[str]) -> list[Any]:
-        """In 8 bits a vector would depend on the rest of its batch. So each core takes a text at a time."""
+        """Embeds one text per core at a time, since an 8-bit model's vector would depend on the rest of its batch."""
         model = self.loaded()
         if len(texts) < 2:
             return list(model.embed(texts))
@@ -87,7 +87,7 @@ class LocalEmbedder(InProcessEmbedder):
 
     def embed_query(self, text: str) -> Any:
         vector = next(iter(self.loaded().query_embed(text)))
-        if self.name in MINILM_FILES:  # which embeds both alike
+        if self.name in MINILM_FILES:  # this model embeds queries and passages alike
             if len(self._recent) >= RECENT_QUERIES:
                 self._recent = {}
             self._recent[_digest(text)] = vector

@@ -38,7 +38,7 @@ class OpenAIEmbedder(Embedder):
         try:
             return _decode(self._with_retry(texts, self.options), len(texts))
         except openai.APIStatusError as error:
-            # Not the reply's own words: servers quote the text and the key in them.
+            # We leave out the reply's own message, since servers quote the text and the API key in it.
             message = f"the embedding server answered {error.status_code}{f' ({error.code})' if error.code else ''}"
             if error.status_code in ABOUT_THE_INPUT or _is_too_large(error):
                 raise EmbeddingError(message) from error

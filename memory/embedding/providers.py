@@ -42,7 +42,10 @@ def configured_space() -> Space:
 
 
 def embedder_for(space: Space) -> Embedder:
-    """An index keeps its model when the settings change, except that text leaves only by the settings."""
+    """The embedder of an index's space, even if the settings now name another model.
+
+    Text goes to a remote server only while the settings allow it.
+    """
     configured = settings().EMBEDDER
     if configured == NONE or (space.provider == "openai" != configured):
         raise EmbedderDown(
@@ -71,7 +74,7 @@ def _build(space: Space) -> Embedder:
 
 @cache
 def _in_process(kind: Any, *arguments: Any) -> Embedder:
-    """It outlives a change of settings, since loading is slow."""
+    """Builds each in-process embedder once. It outlives a change of settings, since loading is slow."""
     return kind(*arguments)
 
 
@@ -84,7 +87,7 @@ def _reset(setting: str, **kwargs: Any) -> None:
 
 @forks.after_fork
 def _start_afresh() -> None:
-    """An HTTP client has sockets, and a local model has threads."""
+    """Drops the parent's embedders, since an HTTP client has sockets and a local model has threads."""
     forks.leave_to_the_parent(*_made.values())
     for cached in (_build, _in_process):
         cached.cache_clear()

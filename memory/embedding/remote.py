@@ -35,7 +35,7 @@ def retry_after(error: "openai.APIStatusError") -> float | None:
 
 
 def seconds_to_wait(headers: Mapping[str, str]) -> float | None:
-    """As the server asks."""
+    """The pause that the server's `Retry-After` headers ask for, if any."""
     try:
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000

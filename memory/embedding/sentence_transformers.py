@@ -52,7 +52,7 @@ class SentenceTransformersEmbedder(InProcessEmbedder):
         )
 
     def _is_on_the_hub(self) -> bool:
-        """Once it has been downloaded, this asks nobody."""
+        """Whether the model is on Hugging Face. Once it has been downloaded, this makes no request."""
         from huggingface_hub import file_exists, try_to_load_from_cache
 
         names = [self.name] if "/" in self.name else [f"sentence-transformers/{self.name}", self.name]

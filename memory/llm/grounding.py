@@ -38,18 +38,21 @@ TELLS_WHEN = re.compile(
 
 
 def without_made_up_date(fact: str, said: str) -> str:
-    """A weak model dates every event yesterday."""
+    """Removes the fact's date if an English message gave none, since a weak model dates every event yesterday."""
     is_undated = ENGLISH_SPEAKER.search(said) and not TELLS_WHEN.search(said)
     return re.sub(f" on {DATE.pattern}", "", fact) if is_undated else fact
 
 
 def tells_of_change(said: str) -> bool:
-    """A weak model takes a second pet or hobby for the end of the first."""
+    """Whether the message tells of a change.
+
+    Without this check, a weak model takes a second pet to replace the first.
+    """
     return bool(CHANGE.search(said))
 
 
 def statements(text: str) -> str:
-    """Without English suppositions and questions that tell nothing of the user, which a weak model takes for facts."""
+    """Drops English suppositions, and questions that tell nothing of the user, which a weak model takes for facts."""
     return " ".join(
         sentence
         for sentence in SENTENCE_END.split(text.strip())

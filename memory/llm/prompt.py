@@ -83,7 +83,7 @@ class Task:
         return int(context_tokens * (1 - REPLY_SHARE)) - fixed
 
     def read(self, reply: str) -> Any:
-        """Found wherever it stands: in a fence, or after prose that has braces of its own."""
+        """Finds the reply's JSON wherever it stands: in a fence, or after prose that has braces of its own."""
         reply = reply.rpartition("</think>")[2]
         for start in islice(re.finditer(r'\{\s*"', reply), 200):
             with suppress(ValueError, RecursionError, KeyError):
@@ -153,7 +153,7 @@ CONTROL_PAIRS = [
 
 
 def passages(messages: Sequence[Message], context_tokens: int) -> Iterator[tuple[int, Passage]]:
-    """Each with the place of its message. A user's long message is split, and an earlier turn keeps its end."""
+    """The user's passages, each with its message's index. A long one is split; of other turns only the end is kept."""
     room = FACTS.room(context_tokens)
     size = ChunkSize(room // 3)
     earlier: list[Message] = []
@@ -223,12 +223,12 @@ def _transcript(passage: Passage) -> str:
 
 
 def _line(text: str) -> str:
-    """So that no text can pass for another speaker's line."""
+    """Puts a text on one line, so that no part of it can pass for another speaker's line."""
     return " ".join(text.split())
 
 
 def _fact(item: Any) -> str:
-    if isinstance(item, dict):  # as models write it where no schema holds them
+    if isinstance(item, dict):  # models write a fact as an object when no schema constrains them
         if any(str(item.get(key, "add")).lower() != "add" for key in ("action", "event")):
             raise BadReply("the model can add a fact here, and nothing else")
         item = item.get("text")

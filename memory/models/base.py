@@ -96,9 +96,9 @@ def public_id() -> Any:
 
 
 def _deleted(rows: Any, delete: Callable[[], tuple[int, dict[str, int]]]) -> tuple[int, dict[str, int]]:
-    """Django does not know of the rows that the database deletes with these."""
+    """Signals, then deletes, since Django does not know of the rows that the database deletes with these."""
     if rows.query.is_sliced or rows.query.has_select_fields:
-        return delete()  # which refuses
+        return delete()  # Django refuses to delete such a queryset, with its own error
     with transaction.atomic(rows.db), changes.watched(rows.db):
         counts = Counter[str]()
         for _, of_the_host in about_to_delete.send(rows.model, rows=rows):

@@ -21,7 +21,7 @@ class Doc(OwnedRecord):
     id = primary_key("doc_id")
     title = ContentField()
     content = DocumentField()
-    # Where the content came as a list, which callers get back as they sent it.
+    # If the content came as a list, these are its items' lengths, so that callers get the list back as they sent it.
     snippet_lengths = models.JSONField(null=True, editable=False)
     key = IdField(null=True, blank=True, help_text="A doc added with the same key replaces this one.")
     source = models.CharField(  # noqa: DJ001
@@ -67,5 +67,5 @@ def _snippets(content: str, lengths: list[int] | None) -> list[str]:
     for length in lengths or ():
         found.append(content[start : start + length])
         start += length + len(SNIPPET_SEPARATOR)
-    # An edit of the content alone leaves the lengths behind.
+    # If only the content was edited, the lengths no longer fit it, and it counts as one snippet.
     return found if SNIPPET_SEPARATOR.join(found) == content and found else [content]

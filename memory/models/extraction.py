@@ -8,7 +8,8 @@ from memory.db.constraints import Trigger
 from memory.db.fields import ArrayField
 from memory.models.base import TenantModel, Timestamped, primary_key, tenant_constraints, tenant_fk, timestamps_trigger
 
-# An extracted fact goes with its last source. What it had superseded stands as if it had never been, unless it expired.
+# An extracted fact is deleted with its last source. Unless it had expired, what it superseded is left as if the fact
+# had never existed.
 LAST_SOURCE = """
     DECLARE fact memory_memory;
     BEGIN
@@ -30,7 +31,7 @@ LAST_SOURCE = """
 
 
 class Job(TenantModel, Timestamped):
-    """It holds ids and never text, so a message that is deleted is gone from it too."""
+    """An extraction job. It holds ids and never text, so a message that is deleted is gone from it too."""
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -23,7 +23,7 @@ class ItemQuerySet(SearchableQuerySet["Item"]):
         return self.filter(private=False)
 
     def of_user(self, external_id: str, user_id: UUID | None) -> Self:
-        """By the setting too, which covers items that were put before it was made."""
+        """A user's items. They are matched by `NAMESPACE_USERS` too, which covers those put before it was set."""
         theirs = Q(user_id=user_id) if user_id else Q(pk__in=[])
         for pattern in settings().NAMESPACE_USERS:
             labels = [namespaces.label_for(external_id) if part == namespaces.USER else part for part in pattern]

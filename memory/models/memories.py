@@ -16,8 +16,8 @@ from memory.types import MemoryType
 MEMORY_TYPES = {name: name for name in get_args(MemoryType)}
 TEXT = ("content", "language")
 
-# `fingerprint` is what makes two memories the same, if their ids are ours. A dated one keeps it for good, so that a
-# replay changes nothing. One with no date loses it once it is superseded, since saying it again is news.
+# Two memories with ids that we chose are repeats if they have the same `fingerprint`. A dated one keeps it for good, so
+# that a replay changes nothing. One with no date loses it once superseded, since saying it again is news.
 REPEATS = """
     NEW.fingerprint = CASE
         WHEN NEW.public_id <> NEW.memory_id::text OR (TG_OP = 'INSERT' AND NEW.superseded_at IS NOT NULL) THEN NULL
@@ -73,7 +73,7 @@ CORRECTED = """
 """
 
 
-# Nor does one that is given a longer life than its sources have.
+# A fact that is given a longer life than its sources have no longer goes or expires with them either.
 EXTENDED = """
     IF coalesce(NEW.expires_at, 'infinity') > coalesce(memory_sources_expire(NEW.memory_id), 'infinity') THEN
         NEW.extracted = false;
@@ -147,7 +147,7 @@ class Memory(OwnedRecord):
         return Truncator(self.content[:200]).chars(80)
 
     def texts(self) -> list[Text]:
-        """What was saved on purpose is not masked."""
+        """Credentials are masked in an extracted fact, but not in one that was saved on purpose."""
         return [Text(0, "", (recallable if self.extracted is True else spoken)(self.content))]
 
 

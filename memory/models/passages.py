@@ -87,7 +87,7 @@ def record_fk(to: str) -> Any:
 
 class PassageQuerySet(QuerySet["Passage"]):
     def with_terms(self, terms: list[str]) -> Self:
-        """All of them, through the GIN index."""
+        """The passages that have all of these terms, found through the GIN index."""
         query = Value(" & ".join(f"'{term}'" for term in terms))
         return self.filter(
             Func(
@@ -166,7 +166,7 @@ class Passage(ScopedRow):
                 event=f"BEFORE UPDATE OF {SCOPE}, {RANKED_BY}",
                 body="NEW.stamp = memory_stamp();\nNEW.stamped_at = statement_timestamp();\nRETURN NEW;",
             ),
-            # Or PostgreSQL moves each vector out of its row, and reading a scope takes a lookup for every one.
+            # Without this, PostgreSQL moves each vector out of its row, and reading a scope takes a lookup for each.
             TableOption(name="memory_passage_inline", option="toast_tuple_target", value=8160),
             tally_trigger("INSERT", new=1),
             tally_trigger("UPDATE", old=-1, new=1),

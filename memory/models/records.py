@@ -52,7 +52,7 @@ class SearchableQuerySet(QuerySet[S]):
         return self.filter(expires_at__lte=Now())
 
     def servable(self) -> Self:
-        """Without those that have expired, and without mirrors of a model that this process cannot check."""
+        """Leaves out expired rows, and mirrors of a model that this process has not registered and so cannot check."""
         if self.model.kind != "doc":
             return self.unexpired()
         registered = (Q(source__startswith=each.source("")) for each in list(registrations.values()))
@@ -90,7 +90,7 @@ class SearchableQuerySet(QuerySet[S]):
         return super().bulk_create(records, **kwargs)
 
     def change(self, **values: Any) -> int:
-        """`update` for services."""
+        """`update` for services, which index what they change themselves."""
         return super().update(**values)
 
 
@@ -126,7 +126,7 @@ class Searchable(TenantModel, Timestamped):
         # `post_save` runs outside Django's own transaction, but text and passages must commit together.
         with transaction.atomic(using):
             super().save(**kwargs)
-            if kwargs.get("force_update"):  # a trigger may have moved it, and the next save would move it back
+            if kwargs.get("force_update"):  # a trigger may have changed the expiry, and the next save would undo that
                 self.refresh_from_db(using, fields=["expires_at"])
 
     def complete(self) -> None:
@@ -157,7 +157,8 @@ class RecordQuerySet(SearchableQuerySet[R]):
 
     def hybrid_search(self, query: str, **options: Unpack[RankingOptions]) -> Hits[R]:
         """The best of these rows, each with `score`, `similarity`, `relevance`, `passage` and `explain`."""
-        search = import_string("memory.services.integration.querysets.search_records")  # it is built on the models
+        # It is imported by name, since the services import the models.
+        search = import_string("memory.services.integration.querysets.search_records")
         return search(self, parse(Ranking, {"query": query, **options}))
 
     ahybrid_search = async_twin(hybrid_search)
@@ -233,7 +234,7 @@ def passage_constraints(table: str, *, text: Iterable[str], copied: Iterable[str
                 RETURN NEW;
             """,
         ),
-        # Once for a statement: row by row, each update of the tally would leave a dead row for the next to pass over.
+        # It runs once per statement. Row by row, each update of the tally would leave a dead row for the next to skip.
         Trigger(
             name=f"memory_{table}_copies",
             event="AFTER UPDATE",

@@ -115,7 +115,7 @@ class StaffLimit(TenantModel):
         db_index=False,
         related_name="+",
     )
-    # No foreign key: the logins may be in another database, and a script's has none.
+    # There is no foreign key, as the logins may be in another database, and a script's database has no logins.
     staff_id = models.CharField(db_index=True)
     all_developers = models.BooleanField(default=False, db_default=False, help_text="Grants every developer.")
 

@@ -32,7 +32,7 @@ class Receipt(TenantModel):
 
 
 class Trouble(Enum):
-    """What one process may see, and all should know of. The values are for operators."""
+    """Failures that one process may see, and that all should report. The values are messages for operators."""
 
     EMBEDDER = "Searches went without the embedding model, which failed or did not answer."
     RERANKER = "Searches went without the reranker, which failed."
@@ -60,7 +60,7 @@ class Counter(TenantModel):
 
     @staticmethod
     def note(trouble: Trouble) -> None:
-        """Now and then, and never in a caller's transaction, which would hold the row."""
+        """Records a trouble at most every 10 seconds, and never in a caller's transaction, which would lock the row."""
         if time.monotonic() > _next_note.get(trouble, 0) and connections.connection().get_autocommit():
             _next_note[trouble] = time.monotonic() + 10
             row = Counter(key=trouble.key, count=1, expires_at=Now() + TROUBLE_SHOWS_FOR)

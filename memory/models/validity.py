@@ -20,7 +20,7 @@ VALID_SQL = f"({UNEXPIRED_SQL} AND (superseded_at > statement_timestamp()) IS NO
 
 
 def in_force(model: Any, as_of: datetime | None = None) -> Q:
-    """Now, or at that event time."""
+    """The condition that a memory is in force now, or was at that event time."""
     unended = Q(superseded_at__isnull=True) | Q(superseded_at__gt=as_of or Now())
     if as_of:
         return unended & Q(occurred_at__lte=as_of)
@@ -29,5 +29,5 @@ def in_force(model: Any, as_of: datetime | None = None) -> Q:
 
 
 def valid_mask(columns: Mapping[str, Any], now: int) -> Any:
-    """Over the columns of `packed_columns`. Only the database can tell which of those dated ahead are waiting."""
+    """The same rule on cached arrays. Only the database can tell which of the memories dated ahead are waiting."""
     return (columns["expires_at"] > now) & (columns["superseded_at"] > now)

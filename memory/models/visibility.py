@@ -24,7 +24,7 @@ class Visibility:
     session: str | None = None
     all_users: bool = False
     with_knowledge: bool = True  # whether a user also sees the agent's own records
-    visitor_session: str | None = None  # for an agent alone, a session with no user that it sees besides
+    visitor_session: str | None = None  # with an agent and no user: one userless session that is visible too
 
     def __post_init__(self) -> None:
         if not (self.user or self.agent or self.session or self.all_users):
@@ -100,7 +100,7 @@ class Visibility:
 
 
 def under(prefix: Sequence[str]) -> Q:
-    """A range, so that whole labels are compared and the index is used."""
+    """The condition for a namespace prefix. It is a range, so that whole labels are compared and the index is used."""
     if not prefix:
         return Q(namespace__isnull=False)
     return Q(namespace__gte=list(prefix), namespace__lt=namespaces.after(prefix))

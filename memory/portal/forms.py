@@ -6,7 +6,7 @@ class CorrectionForm(forms.Form):
     content = forms.CharField(label=_("Text"), widget=forms.Textarea({"rows": 5, "dir": "auto"}))
 
     def clean_content(self) -> str:
-        return self.cleaned_data["content"].replace("\r\n", "\n")  # a browser sends every line end so
+        return self.cleaned_data["content"].replace("\r\n", "\n")  # a browser sends every line end as CRLF
 
 
 class EraseForm(forms.Form):

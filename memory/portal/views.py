@@ -30,7 +30,7 @@ ROLES = ["user", "assistant"]  # a system prompt or a tool's result was not said
 
 
 class FactList(PortalMixin, ListView):
-    """Also the facts that were replaced, since they are still held."""
+    """Lists the person's facts, including those that were replaced, since we still hold them."""
 
     template_name = "memory/portal/facts.html"
 
@@ -43,7 +43,7 @@ class FactList(PortalMixin, ListView):
 
 
 class DocumentList(PortalMixin, ListView):
-    """Without mirrors, which the host shows and changes as its own rows."""
+    """Lists the person's docs, but not mirrors, which the host shows and changes as its own rows."""
 
     template_name = "memory/portal/documents.html"
 
@@ -177,7 +177,7 @@ class Delete(RecordMixin, FormView):
 
 
 class DeleteConversation(ConversationMixin, ChangeMixin, FormView):
-    """Of a shared one, only this person's part."""
+    """Deletes a conversation. If it is shared, only this person's part is deleted."""
 
     template_name = "memory/portal/delete_conversation.html"
     form_class = Form

@@ -29,7 +29,7 @@ class Metrics:
         )
 
     def collect(self) -> Iterable[Metric]:
-        """Of all the processes that share a folder, or else of this one."""
+        """The metrics of all the processes that share a folder, or else of this process."""
         if not os.environ.get(SHARED_FOLDER):
             return self.registry.collect()
         shared = multiprocess.MultiProcessCollector(None).collect()
@@ -40,7 +40,10 @@ _made: list[Metrics] = []
 
 
 def metrics() -> Metrics:
-    """Threads that race here all get the first one, since a second would overwrite its counts."""
+    """The process's metrics.
+
+    Threads that race here all get the first set, since a second would overwrite its counts.
+    """
     if not _made:
         _made.append(Metrics())
     return _made[0]

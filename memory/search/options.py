@@ -15,7 +15,7 @@ class RankOptions:
     newest_first: bool = False
     # Whether a search without a vector goes on to the rows that match no word.
     include_unmatched: bool = False
-    with_relevance: bool = True  # without it, the cosines of the model are not calibrated
+    with_relevance: bool = True  # if false, the model's cosines are not calibrated, which only relevance needs
 
 
 DEFAULT_OPTIONS = RankOptions()

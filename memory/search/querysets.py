@@ -19,7 +19,7 @@ def require_instances(rows: Any) -> None:
 
 
 def annotated(row: Any, result: SearchResult) -> Any:
-    """A field that a host's model has under one of these names is left alone."""
+    """Sets the result's scores and passage on a row, but leaves alone a host's field that has one of those names."""
     for name in ("score", "similarity", "relevance", "explain", "passage"):
         if not hasattr(type(row), name):
             setattr(row, name, getattr(result, name))

@@ -39,7 +39,7 @@ class SearchResult:
 
 
 def load(ranked: Ranked, rows: list[int], explain: bool = False) -> dict[int, SearchResult]:
-    """By row, in the order given. A record that was deleted since it was ranked is left out."""
+    """The results by row, in the order given. A record that was deleted since it was ranked is left out."""
     candidates = ranked.candidates
     cosines = similarity.of_rows(candidates, ranked.features.similarities, ranked.vector, rows)
     passage_ids = candidates.passage_ids(rows)

@@ -22,9 +22,9 @@ class SearchScope:
 
     developer_id: UUID
     kinds: frozenset[str]
-    # Whose records. Without it, `records` alone decides, and nothing is cached.
+    # Whose records it may see. If this is `None`, `records` alone decides, and nothing is cached.
     visibility: Visibility | NamespacePrefix | None
-    # By kind, the records that pass the search's filters. Without it, all valid ones do.
+    # By kind, the records that pass the search's filters. If this is `None`, all valid ones do.
     records: dict[str, QuerySet[Any]] | None = field(default=None, compare=False)
     # Messages that the caller has at hand: those of one session, and those whose texts have these digests.
     excluded_session: UUID | None = field(default=None, compare=False)
@@ -46,7 +46,7 @@ class SearchScope:
         return SearchScope(self.developer_id, frozenset([kind]), self.visibility)
 
     def passages(self, index_id: UUID) -> QuerySet[Passage]:
-        """Before the filters, and expired ones too."""
+        """The scope's passages before any filter, including expired ones."""
         return Passage.objects.filter(self._condition(index_id))
 
     def tallies(self, index_id: UUID) -> QuerySet[Any, Any]:
@@ -55,7 +55,10 @@ class SearchScope:
         return Tally.objects.filter(self._condition(index_id), Exists(in_use)).values("kind", "passages", "checksum")
 
     def sql(self, table: Table, index_id: UUID) -> tuple[str, list[Any]]:
-        """With its parameters. The ORM takes longer to build it than a search takes, so all owners share a template."""
+        """The SQL and its parameters.
+
+        All owners share a template, as the ORM takes longer to build it than a search.
+        """
         seen, values = self.visibility, dict[Any, Any]()
         if isinstance(seen, Visibility):
             values = {f"\x00{owner}": name for owner in OWNERS if (name := getattr(seen, owner))}

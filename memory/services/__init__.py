@@ -1,1 +1,1 @@
-"""The use cases. Those of memory are at the top."""
+"""The use cases. The core ones, about memory itself, are directly in this folder."""

@@ -48,7 +48,7 @@ def listing(developer_id: UUID, at: BlockOwner) -> list[BlockRecord]:
 
 
 def for_prompt(developer_id: UUID, user: str | None, agent: str | None) -> list[BlockRecord]:
-    """The agent's and the user's. Every context asks, so it is one prepared statement."""
+    """The agent's and the user's blocks. Every context needs them, so this is one prepared statement."""
     names = {"developer": developer_id, "user": user, "agent": agent}
     found = sql.instances(Block, IN_A_PROMPT, "b", names, prepare=True) if user or agent else []
     return [values.value(BlockRecord, block, owner=str(agent if block.agent_id else user)) for block in found]
@@ -105,7 +105,7 @@ def _require_own(at: BlockOwner) -> None:
 
 
 def _locked(developer_id: UUID, at: BlockKey, expected: VersionCheck) -> Block:
-    """Unsaved, if there is none yet."""
+    """Locks the block and checks its version. If there is none yet, it returns a new, unsaved one."""
     _require_own(at)
     field = _owner_field(at)
     owner_id = owners.ids_by_name({"user": User, "agent": Agent}[field], developer_id, [at.owner])[at.owner]

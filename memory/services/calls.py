@@ -19,7 +19,10 @@ def require_allowed(endpoint: Endpoint, open_to_users: bool) -> None:
 
 
 def service_of(operation: Operation, developer_id: UUID, parent_id: Any = None, **options: Any) -> Callable[..., Any]:
-    """It still needs the path's values, the query and the body. `options` are for a `Resource`."""
+    """The operation's service, to be called with the path's values, the query and the body.
+
+    `options` are for a `Resource`.
+    """
     owner, name = _owner_and_name(operation.service)
     if not ismodule(owner):
         return getattr(owner(developer_id, parent_id, **options), name)

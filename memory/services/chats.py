@@ -51,7 +51,7 @@ def latest(developer_id: UUID, window: ChatWindow) -> list[ChatItem]:
 
 @write
 def pop(developer_id: UUID, name: ChatName) -> ChatItem | None:
-    """In a shared session, the user's own last message."""
+    """Removes and returns the last message. In a shared session, that is the user's own last message."""
     session = _locked_session(developer_id, name)
     if session is None or (entry := _own(developer_id, name).unexpired().order_by("-position").first()) is None:
         return None
@@ -62,7 +62,7 @@ def pop(developer_id: UUID, name: ChatName) -> ChatItem | None:
 
 @write
 def clear(developer_id: UUID, name: ChatName) -> int:
-    """Facts that were extracted from the messages go with them. Those that were saved on purpose stay."""
+    """Deletes the messages and the facts extracted from them. Facts that were saved on purpose stay."""
     _locked_session(developer_id, name)
     return len(records.delete_all(developer_id, _own(developer_id, name)))
 
@@ -72,7 +72,7 @@ def listing(developer_id: UUID, request: ChatListing) -> Page[ChatInfo]:
 
 
 def sessions_of(person: Visibility) -> Any:
-    """Their own, and those that they take part in."""
+    """A person's own sessions, and those that they take part in."""
     users = person.users()
     theirs = Q(user__in=users) | Q(pk__in=users.values("participations__session_id"))
     return Session.objects.for_developer(person.developer_id).filter(theirs)
@@ -92,12 +92,15 @@ def _own(developer_id: UUID, name: ChatName) -> Any:
 
 
 def _shown() -> Q:
-    """A chat is a prompt, so the host's own code gets the instructions in it, even through `for_user`."""
+    """Hides instructions only from a user who calls us directly.
+
+    A chat is a prompt, so the host's own code gets them, even through `for_user`.
+    """
     return confinement.readable("message") if principal.current().credential else Q()
 
 
 def _locked_session(developer_id: UUID, name: ChatName) -> Session | None:
-    """As `add_messages` locks it."""
+    """Locks the chat's session in the same way as `add_messages` does."""
     return (
         Session.objects.filter(pk=_visibility(developer_id, name).session_id()).select_for_update(no_key=True).first()
     )
@@ -124,7 +127,7 @@ def _size(item: Json) -> int:
 
 
 def _whole_exchanges(window: list[ChatItem], before: ChatItem) -> list[ChatItem]:
-    """The longest end of it in which each result has its call, and each call its reasoning."""
+    """The longest tail of the window in which each tool result has its call, and each call its reasoning."""
     readings = [payloads.read(each.item) for each in (before, *window)]
     start, unanswered = len(window), set[str]()
     for at in reversed(range(len(window))):

@@ -21,7 +21,7 @@ from memory.models import Block, Entry
 from memory.types import UNSET, Role
 
 BOUND = "this caller is bound to one user"
-# By what a user calls with. A key may be that of a client which runs the assistant for them.
+# The roles that a user may not write as, by credential. A key may belong to a client that runs their assistant.
 ROLES_REFUSED: dict[str | None, set[str]] = {"key": set(INSTRUCTING), "login": set(get_args(Role)) - {"user"}}
 
 
@@ -46,7 +46,7 @@ def require_own_words(message: Entry) -> None:
 
 
 def require_own_roles(messages: Iterable[Entry]) -> None:
-    """Or a user could delete what the assistant said, and store another answer in its place."""
+    """Refuses roles that this user may not write as, or they could replace what the assistant said."""
     if refused := ROLES_REFUSED.get(principal.current().credential):
         for role in (role for message in messages for role in payloads.roles(message.item()) & refused):
             raise Forbidden(f"{BOUND}, and cannot write as {role!r}; store that message from your server", field="role")
@@ -69,7 +69,7 @@ def parse(model: type[In], data: Any) -> In:
 
 
 def _as_the_user(user: str, model: type[Input], data: Any) -> Any:
-    """Also where the caller names themselves, since only the principal's id links to an account."""
+    """Fills in the principal's user, even where the caller named it, since only that id links to an account."""
     if not isinstance(data, Mapping):
         return data
     if model is NewMemories and isinstance(data.get("items"), list | tuple | Iterator):

@@ -66,7 +66,8 @@ class SessionResource(OwnerResource):
 
     def __init__(self, developer_id: UUID, parent_id: None = None, ids_must_exist: bool = False) -> None:
         super().__init__(developer_id)
-        self.ids_must_exist = ids_must_exist  # then a participant's unknown UUID is a mistake, and no new name
+        # If true, a participant's unknown UUID is an error, and not the name of a new one.
+        self.ids_must_exist = ids_must_exist
 
     def shown(self, rows: QuerySet[Session]) -> QuerySet[Session]:
         participants = Participant.objects.select_related("user", "agent").order_by("id")
@@ -87,7 +88,7 @@ class SessionResource(OwnerResource):
         return rows.filter(pk__in=joined.filter(agent__external_id=query.agent)) if query.agent else rows
 
     def public_id(self, id: Any, user: str | None = None) -> Any:
-        """Of the session that has this id, or else this name."""
+        """The public id of the session that has this id, or else this name."""
         if lookup.by_id(self.rows(), id).exists():
             return id
         named = self.narrowed(SessionDirectory(external_id=id, **named_owners(user=user))).order_by("user_id")
@@ -127,7 +128,7 @@ class SessionResource(OwnerResource):
             raise Conflict("a shared session has that value already", field="external_id") from None
 
     def _participants(self, model: Any, fields: dict[str, Any]) -> list[UUID]:
-        """By id, else by external id, creating what is unknown."""
+        """Finds participants by id, or else by external id, and creates those that are unknown."""
         field = model._meta.model_name
         one, many = fields.pop(field, None), fields.pop(f"{field}s", None)
         if one and many:

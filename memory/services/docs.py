@@ -86,7 +86,7 @@ def infos(rows: list[Any], with_vectors: bool = False) -> list[DocInfo]:
 
 
 def vectors(index: SearchIndex | None, doc_ids: Sequence[Any]) -> dict[UUID, dict[int, list[float]]]:
-    """By doc and snippet. A snippet of several passages gets their mean."""
+    """The docs' vectors, by doc and snippet. A snippet of several passages gets their mean."""
     parts: dict[Any, list[Any]] = defaultdict(list)
     passages = Passage.objects.filter(search_index=index, doc_id__in=doc_ids, embedding__isnull=False)
     for doc_id, position, vector in passages.values_list("doc_id", "position", "embedding") if index else ():
@@ -98,7 +98,7 @@ def vectors(index: SearchIndex | None, doc_ids: Sequence[Any]) -> dict[UUID, dic
 
 
 def embed(developer_id: UUID, request: Embed) -> list[list[float]]:
-    """As queries, in the space of the live index."""
+    """Embeds the texts as queries, with the model of the live index."""
     index = live_index(developer_id, fresh=True) or SearchIndex(**SearchIndex.configured())
     texts = hooks.screened([request.text] if isinstance(request.text, str) else request.text)
     if not index.has_vectors or not all(map(str.strip, texts)):

@@ -47,12 +47,12 @@ def expire(records: QuerySet[Any]) -> int:
 
 
 def extend(records: QuerySet[Any], by: timedelta) -> int:
-    """What has expired stays so."""
+    """Postpones the expiry of these records. Those that have expired already stay expired."""
     return records.filter(expires_at__gt=Now()).update(expires_at=F("expires_at") + by)
 
 
 def move(records: QuerySet[Any], to: datetime | None) -> None:
-    """Without an expiry, a time to live would mean nothing."""
+    """Sets the expiry. Removing it also removes the time to live, which would then mean nothing."""
     records.update(expires_at=to, **{} if to else {"ttl": None})
 
 
@@ -69,7 +69,7 @@ def sweep(models: Iterable[Any], deadline: Deadline = NEVER) -> dict[str, int]:
 
 
 def make_way(rows: QuerySet[Any], **released: Any) -> None:
-    """Deletes those that have expired, since a write needs their key. One that must stay gives the key up."""
+    """Deletes expired rows whose key a write needs. One that cannot be deleted gives up its key through `released`."""
     kept: list[UUID] = []
     if ids := list(rows.filter(expires_at__lte=Now()).values_list("pk", flat=True)):
         _delete_expired(rows.model, ids, kept)
@@ -78,7 +78,7 @@ def make_way(rows: QuerySet[Any], **released: Any) -> None:
 
 
 def _delete_expired(model: Any, ids: list[UUID], kept: list[UUID]) -> int:
-    """Adds to `kept` those that are locked, or that a host's foreign key protects. They stay hidden."""
+    """Deletes expired rows. Those that are locked or protected by a host's key go into `kept`, and stay hidden."""
     try:
         with connections.atomic():
             # The lock re-reads the row, so one renewed a moment ago is spared.

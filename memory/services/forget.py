@@ -45,7 +45,7 @@ from memory.services.common.transactions import indexes_lock, write
 from memory.text import analysis
 
 Plan = dict[str, QuerySet[Any]]  # what goes, by kind
-ITEMS = ""  # in place of a user, whose name is never blank
+ITEMS = ""  # stands for the readers of items where a user's name is expected; no name is blank
 
 
 @write
@@ -95,7 +95,7 @@ def note_forgotten(
     session: str | None = None,
     is_whole: bool = True,
 ) -> None:
-    """Tells the host, and keeps out these owners' rows of registered models that have no mirror yet."""
+    """Sends `forgotten`, and adds tombstones for these owners' rows of registered models that have no mirror yet."""
     if not (registrations or signals.forgotten.receivers):
         return
     developer = Developer.objects.get(pk=developer_id).name
@@ -154,7 +154,7 @@ def forget_memories(developer_id: UUID, owners: Owners) -> None:
 
 @write
 def forget_developer(developer_id: UUID, request: ForgetDeveloper) -> dict[str, int]:
-    """The default developer is emptied, and stays."""
+    """Erases a developer and all that it has. The default developer is emptied, but its row stays."""
     to_delete = plan_for_developer(developer_id)
     if request.dry_run:
         return count(to_delete)
@@ -186,13 +186,13 @@ def plan_for_developer(developer_id: UUID) -> Plan:
 
 
 def count(to_delete: Plan) -> dict[str, int]:
-    """With the facts that go with the messages. It raises where the deletion would."""
+    """Counts what would be deleted, including facts that go with their messages. It raises where the deletion would."""
     counts = deletion.preview(*to_delete.values(), only={rows.model for rows in to_delete.values()})
     return {kind: counts.get(rows.model, 0) for kind, rows in to_delete.items()}
 
 
 def _lock_owners(to_delete: Plan) -> None:
-    """Writes in flight finish first, and so are counted and deleted too."""
+    """Locks the owners, so that writes in flight finish first and are counted and deleted too."""
     for owners in (to_delete[kind] for kind in ("user", "agent", "session") if kind in to_delete):
         list(owners.select_for_update(of=["self"]).values_list("pk"))
 
@@ -209,7 +209,7 @@ def erase(to_delete: Plan) -> dict[str, int]:
 
 
 def _readers(rows: QuerySet[Any]) -> set[tuple[UUID, str | None]]:
-    """Each developer and user who sees some of these records. No user stands for the readers of an agent's own."""
+    """Each developer and user who sees some of these records. A user of `None` means all who see an agent's own."""
     if rows.model is Item:
         return {(id, ITEMS) for id in rows.values_list("developer_id", flat=True).distinct()}
     found = set(rows.values_list("developer_id", "user__external_id").distinct())
@@ -218,7 +218,7 @@ def _readers(rows: QuerySet[Any]) -> set[tuple[UUID, str | None]]:
 
 
 def _drop_caches(affected: set[tuple[UUID, str | None]]) -> None:
-    """They would never serve the text again, but they should not hold it either."""
+    """Drops the affected caches. They would never serve the forgotten text, but they should not hold it either."""
 
     def holds(scope: SearchScope) -> bool:
         users, seen = {user for developer_id, user in affected if developer_id == scope.developer_id}, scope.visibility

@@ -31,7 +31,7 @@ GET_MANY = f"""
 """
 ROWS = """jsonb_to_recordset(%(rows)s) new (
     id uuid, namespace text[], key text, value jsonb, fields jsonb, user_id uuid, minutes float8)"""
-# In one order for all writers.
+# Rows are inserted in one order for all writers, so that two batches cannot deadlock.
 PUT = f"""
     INSERT INTO memory_item (item_id, developer_id, namespace, key, value, fields, private, user_id, ttl, indexed)
     SELECT id, %(developer)s, namespace, key, value, fields, %(private)s, user_id, minutes * interval '1 minute', true
@@ -90,7 +90,7 @@ def write_many(developer_id: UUID, requests: Sequence[ItemPut | ItemKey], how: I
         test_cases.refuse_write_beside_one()
         retrying(lambda: _write_rows(developer_id, rows, how))  # one statement needs no transaction around it
         return
-    # First, so that a failure of the caller's embedder stores nothing.
+    # Embed first, so that a failure of the caller's embedder stores nothing.
     vectors = (
         how.private.embed([Item(value=row["value"], fields=row["fields"]) for row in rows.values()])
         if how.private
@@ -105,7 +105,8 @@ def _row(change: ItemPut | ItemKey, how: Indexing) -> dict[str, Any]:
         fields = how.fields if change.index is None or how.fields is None else change.index
         row |= {**Item.screened({"value": change.value}), "fields": fields or [], "minutes": change.ttl}
         row["user"] = namespaces.user_in(change.namespace)
-        if row["user"] == principal.current().user_id:  # the principal's id links to an account
+        # The two are equal as text, but only the principal's id links to an account.
+        if row["user"] == principal.current().user_id:
             row["user"] = principal.current().user_id
     return row
 

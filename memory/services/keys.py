@@ -62,7 +62,7 @@ def issue(key: ApiKey) -> str:
 
 
 def revoke(keys: QuerySet[ApiKey]) -> list[UUID]:
-    """With the keys that they made, which may not outlive them. Gives those that were live."""
+    """Revokes these keys and the keys that they made, which may not outlive them. Returns those that were live."""
     revoked: list[UUID] = []
     ids = list(keys.values_list("pk", flat=True))
     with connections.atomic():
@@ -79,7 +79,7 @@ def authenticate(secret: str) -> ApiKey | None:
     found = sql.instances(ApiKey, AUTHENTICATE, "k", [ApiKey.digest_of(secret)], prepare=True)
     if not found or not (key := found[0].within_its_makers()).is_live:
         return None
-    # To the minute, so that reading does not become writing.
+    # It is updated at most once a minute, so that most reads write nothing.
     if key.last_used_at is None or values.aware(key.last_used_at) < datetime.now(UTC) - timedelta(minutes=1):
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=Now())
     return key

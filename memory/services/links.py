@@ -35,7 +35,7 @@ def unlink(developer_id: UUID, id: object, to: LinkTo) -> None:
 
 def related(developer_id: UUID, id: object, request: Walk) -> list[Related]:
     start = _memory(developer_id, id)
-    # Or an agent's memory would be a bridge from one user to another.
+    # The walk is limited by owner, or an agent's memory would be a bridge from one user to another.
     knowledge, caller = Q(user=None, session=None), principal.current()
     if not caller.may_read(None):
         knowledge &= Q(agent__external_id__in=list(caller.agents))

@@ -80,7 +80,7 @@ class Files:
         raise NotFound(f"The path {path.given} does not exist. Please provide a valid path.")
 
     def add(self, key: str, content: str) -> None:
-        # Not parsed, since a doc that a caller adds may not be blank.
+        # It skips validation, since a file may be blank but a doc that a caller adds may not.
         fields: dict[str, Any] = {"user": self.owner.user, "agent": self.owner.agent, "content": [content]}
         docs.add(self.developer_id, NewDoc.model_construct(key=key, title=key, **fields))
 

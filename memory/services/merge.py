@@ -42,7 +42,8 @@ def _move(old: User, new: User) -> None:
     _free_clashing_doc_keys(old, new)
     _join_clashing_blocks(old, new)
     shared = Participant.objects.filter(user=new).values("session__external_id")
-    for session in Session.objects.filter(user=old, external_id__in=shared):  # or it would hide the shared one
+    # A user's own session would hide a shared one of the same name, so it is renamed.
+    for session in Session.objects.filter(user=old, external_id__in=shared):
         Session.objects.filter(pk=session.pk).update(external_id=_renamed(session.external_id, session))
     sessions = {session.external_id: session for session in Session.objects.filter(user=new)}
     for session in Session.objects.filter(user=old, external_id__in=list(sessions)):
@@ -63,7 +64,7 @@ def _renamed(name: str, row: Any) -> str:
 
 
 def _join_repeated_facts(old: User, new: User) -> None:
-    """What both have said stays current once, for the longer of its two lives."""
+    """Keeps a fact that both users have as one current fact, with the later of the two expiries."""
     facts = Memory.objects.unexpired().current().annotate(session_name=F("session__external_id"))
     known = {_identity(fact): fact for fact in facts.filter(user=new)}
     for fact in facts.filter(user=old, content__in=facts.filter(user=new).values("content")):
@@ -84,7 +85,7 @@ def _join_repeated_facts(old: User, new: User) -> None:
 
 
 def _identity(fact: Any) -> tuple[Any, ...]:
-    """A fact with an id of the caller's, or with a date or a session of its own, is another fact."""
+    """What makes two facts the same. Without a key, a caller's id, a stated date or a session sets a fact apart."""
     chosen_id = fact.public_id != str(fact.pk) and fact.public_id
     stated_time = fact.occurred_at != fact.created_at and fact.occurred_at
     particulars = (chosen_id, stated_time, fact.session_name, fact.memory_type, fact.category)
@@ -92,7 +93,7 @@ def _identity(fact: Any) -> tuple[Any, ...]:
 
 
 def _rename_clashing_files(old: User, new: User) -> None:
-    """Those of Anthropic's memory tool, which no command could reach without their keys."""
+    """Renames the memory tool's files whose paths clash, since no command could reach a file that lost its key."""
     files = Doc.objects.filter(key__startswith=f"{ROOT}/", session=None).only("key", "agent")
     theirs = list(files.filter(user=new))
     taken = {(doc.agent_id, doc.key) for doc in theirs}
@@ -165,7 +166,7 @@ def _move_items(items: list[Item], old: str, new: User) -> None:
 
 
 def _replace(old: Any, new: Any) -> None:
-    """The host's rows that referred to the one now refer to the other."""
+    """Points the host's rows that refer to `old` at `new`, and deletes `old`."""
     for key in cascades.host_keys(type(old)):
         key.model._base_manager.using(old._state.db).filter(**{key.name: old}).update(**{key.name: new})
     deletion.delete(type(old).objects.filter(pk=old.pk))

@@ -79,7 +79,7 @@ def ids_by_name(model: Any, developer_id: UUID, wanted: Iterable[str | None]) ->
 
 
 def _link(developer_id: UUID, accounts: dict[UUID, AccountId]) -> None:
-    """A request that began before its account was deleted must not bring the person back."""
+    """Links users to their accounts. It refuses a deleted account, so a late request cannot bring the person back."""
     linked = set(sql.rows(LINKED, [list(accounts)], prepare=True))
     for user_id, account_id in accounts.items() - linked:
         using = router.db_for_write(get_user_model())
@@ -99,7 +99,7 @@ def _session(developer_id: UUID, user_id: UUID | None, name: str) -> UUID:
     statement = SESSION.format(own="user_id = %(user)s" if user_id else "user_id IS NULL")
     while not (found := sql.rows(statement, {"name": name, "developer": developer_id, "user": user_id}, prepare=True)):
         if user_id is None:
-            # Or a forgotten `user=` would put everybody's "default" into one session.
+            # It is not created, or a caller who left out `user=` would put everybody's "default" into one session.
             raise NotFound(
                 f"there is no shared session {name!r}; name the user, or first call sessions.create(external_id=...)",
                 field="session",

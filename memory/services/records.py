@@ -87,7 +87,7 @@ def find_within(developer_id: UUID, id: Any, owners: RecordQuery, own_only: bool
 @write
 def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: bool = False) -> Any:
     model = OWNED_KINDS[kind].model
-    if kind == "memory":  # before the row, as a write takes them
+    if kind == "memory":  # lock the chains before the row, in the same order as a write does
         supersession.lock(supersession.chains(by_id(developer_id, kind, id)))
     row = lookup.one(by_id(developer_id, kind, id).select_for_update(no_key=True), id)
     if getattr(row, "source", None):

@@ -63,7 +63,8 @@ def scope_of(developer_id: UUID, request: Search) -> SearchScope:
             for kind in kinds
         }
         if request.roles and "message" in filtered:
-            carriers = ["user", "assistant"] if "tool" in request.roles else []  # of results, beside their own words
+            # User and assistant messages can carry tool results beside their own words.
+            carriers = ["user", "assistant"] if "tool" in request.roles else []
             filtered["message"] = filtered["message"].filter(role__in=[*request.roles, *carriers])
     excluded = request.exclude_session and owners.find_session(developer_id, request.user, request.exclude_session)
     visibility = records.visibility_of(developer_id, request)
@@ -80,7 +81,10 @@ def _excluded_speakers(request: Search) -> frozenset[int]:
 
 
 def _items(developer_id: UUID, request: Search) -> Any:
-    """The scope decides whose they are. The filter is on the value, and the times are those of the last put."""
+    """The items that pass the search's filters. The scope decides whose they are.
+
+    The filter applies to the value, and the times are those of the last put.
+    """
     if only_memories := records.memory_fields(request):
         raise InvalidInput("applies to memories, not to an item", field=next(iter(only_memories)))
     given = {"updated_at__gte": request.after, "updated_at__lt": request.before, "updated_at__lte": request.as_of}
@@ -161,6 +165,6 @@ def _as_recalled(turn: Entry) -> MessageRecord:
 
 
 def _masked(value: Any) -> Any:
-    """The arguments of a call are JSON, whose keys tell a password."""
+    """Masks credentials in a value. JSON is masked as a whole, since its keys show which values are passwords."""
     written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return value if (masked := mask_credentials(written)) == written else masked

@@ -48,13 +48,13 @@ def reorder_chains(developer_id: UUID, ids: Sequence[UUID]) -> None:
 
 
 def restore_fingerprints(developer_ids: Iterable[Any]) -> None:
-    """A memory that is inserted as superseded has none, and any update gives it one."""
+    """Touches dated memories that were inserted as superseded, so that the trigger gives them a fingerprint."""
     ended = Memory.objects.filter(developer_id__in=developer_ids, superseded_at__isnull=False, fingerprint=None)
     ended.exclude(occurred_at=F("created_at")).update(fingerprint=None)
 
 
 def put_in_order(chain: Chain, changed: Sequence[datetime] = ()) -> None:
-    """Given the times at which the chain has changed, only that stretch of it is read."""
+    """Makes each memory of a chain supersede the one before. Given `changed` times, it reads only that stretch."""
     fields = ("pk", "occurred_at", "superseded_at", "superseded_by_id", "is_live")
     rows, until = chain.memories(), None
     if changed:
@@ -75,7 +75,7 @@ def put_in_order(chain: Chain, changed: Sequence[datetime] = ()) -> None:
     # One that has expired ends no other, whether or not it has been swept.
     members = {memory.pk for memory in ordered if memory.is_live}
     for n, memory in enumerate(ordered, 1):
-        if memory.occurred_at == until:  # read only to follow the others
+        if memory.occurred_at == until:  # this one was read only as the successor of the others
             break
         following = next((ordered[later] for later in range(n, len(ordered)) if ordered[later].pk in members), None)
         wanted = (following.occurred_at, following.pk) if following else (None, None)
@@ -92,7 +92,7 @@ def has_ended(memory: Memory) -> bool:
 
 
 def supersede(old: Memory, new: Memory, said_at: datetime | None = None) -> None:
-    """By id, on the caller's word. `old` must be locked."""
+    """Supersedes a memory that the caller named by id. `old` must be locked."""
     if old.pk == new.pk or old.superseded_by_id == new.pk:
         return
     if has_ended(old):

@@ -18,12 +18,12 @@ def local_server(alias: str) -> LocalServer | None:
 
 
 def is_standalone(alias: str) -> bool:
-    """A host project migrates when its own people say so."""
+    """Whether we set this database up, and so may migrate it. A host project runs its own migrations."""
     return "LOCAL_SERVER" in connections[alias].settings_dict
 
 
 def _has_an_outdated_index(alias: str) -> bool:
-    """As when the last `migrate` was interrupted."""
+    """Whether an index was made by an older analyser, as when the last `migrate` was interrupted."""
     indexes = django_apps.get_model("memory", "SearchIndex").objects.using(alias).exclude(state="retired")
     return indexes.filter(analyser__lt=ANALYSER_VERSION).exists()
 
@@ -41,7 +41,7 @@ def migrate(alias: str, *apps: str) -> None:
     try:
         guard.set_autocommit(False)
         with guard.cursor() as cursor:
-            # Building an index concurrently waits for every older snapshot, so no holder or waiter keeps one.
+            # A concurrent index build waits for every older snapshot, so this connection must not keep one.
             cursor.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
             while not cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [lock_key("migrate")]).fetchone()[0]:
                 time.sleep(0.1)

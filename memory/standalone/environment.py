@@ -35,7 +35,7 @@ def database(url: str | None = None) -> dict[str, Any]:
     try:
         options: dict[str, Any] = conninfo_to_dict(local.url if local else str(url))
     except psycopg.ProgrammingError:
-        # Not libpq's message, which quotes the password.
+        # We hide libpq's message, since it quotes the password.
         raise ImproperlyConfigured("The database URL must look like postgresql://user:password@host/name.") from None
     if local:  # another database may be behind a pooler, which would lose prepared statements
         options["prepare_threshold"] = 2
@@ -89,7 +89,7 @@ def secret_key() -> str:
 
 
 def core_settings(url: str | None = None) -> dict[str, Any]:
-    """Enough for a script."""
+    """The settings that a script needs, without those of the web site."""
     apps = ["admin", "auth", "contenttypes", "messages", "sessions", "staticfiles"]
     return {
         "INSTALLED_APPS": ["memory", *(f"django.contrib.{app}" for app in apps)],

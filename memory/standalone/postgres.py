@@ -68,7 +68,7 @@ class LocalServer:
             self._wait(lambda: self._ready() or self._launch(), "start")
 
     def stop(self) -> bool:
-        """Whether it was running."""
+        """Stops the server, and returns whether it was running."""
         if not self.cluster.exists():
             return False
         with FileLock(self.data_dir / "start.lock"):
@@ -107,7 +107,7 @@ class LocalServer:
             (prefix / "complete").touch()
 
     def _create(self) -> None:
-        """Beside its place and then renamed, so that an interrupted run leaves no half of a cluster."""
+        """Creates the cluster in a draft folder and renames it, so an interrupted run leaves no partial one."""
         draft = self.data_dir / "postgres.new"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
@@ -156,7 +156,10 @@ class LocalServer:
 
     @contextmanager
     def _unless_running(self) -> Iterator[IO[str] | None]:
-        """A locked file. The server's processes inherit it, so it is free exactly when all of them are gone."""
+        """Yields a locked file, or `None` if the server runs.
+
+        Its processes inherit the lock, and hold it until all end.
+        """
         import fcntl
 
         with (self.data_dir / "running.lock").open("a") as file:
@@ -210,7 +213,7 @@ def _uid() -> int:
 
 
 def _account() -> dict[str, Any]:
-    """PostgreSQL refuses to run as root."""
+    """The subprocess options that run as `nobody` if we are root, since PostgreSQL refuses to run as root."""
     if _uid() != 0:
         return {}
     import pwd

@@ -34,7 +34,7 @@ def set_up_django() -> None:
 
 
 def database_alias(url: str | None) -> str | None:
-    """`None` leaves the choice to the host project's router."""
+    """The alias of the database to use, or `None` to leave the choice to the host project's router."""
     return _migrated_alias(url) if url or _without_a_project else None
 
 

@@ -23,7 +23,7 @@ WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")
 ASCII_WORD = re.compile(r"[a-z0-9]+")
 COMPOUND = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./:@+#][^\W_]++)+")
 LOOKS_LIKE_AN_ID = re.compile(r"[\d@_]|\w\w\.\w\w")
-# Not after Cyrillic, where й is a letter of its own. The other ranges are Hebrew and Arabic vowel marks.
+# Accents are kept after Cyrillic, where й is a letter of its own. The other ranges are Hebrew and Arabic vowel marks.
 ACCENTS = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0591-\u05bd\u0640\u064b-\u065f\u0670\u00ad]")
 LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е", "‐": "-", "–": "-"})
 # Marks that people type or leave out, and letters that keyboards of one script type differently.
@@ -80,7 +80,7 @@ def parts_of_names(text: str) -> list[str]:
     """The words inside names such as `getInvoice`, which count besides the whole."""
     names = CAMEL_CASE.findall(text) if INNER_CAPITAL.search(text) else ()
     parts = (CAMEL_PART.findall(name) for name in names if len(name) <= MAX_TERM_CHARS)
-    # A random id has capitals inside it too.
+    # A random id has capitals inside it too, so names whose parts are very short are skipped.
     return [part.lower() for each in parts if len("".join(each)) >= 3 * len(each) for part in each if len(part) > 1]
 
 
@@ -114,7 +114,10 @@ def grams(folded: str) -> list[str]:
 
 
 def share_of_a_word(gram: str) -> float:
-    """In an unspaced alphabet a word has about four letters, and any long text has most pairs."""
+    """How much of a word a gram counts as.
+
+    In an unspaced alphabet words have about four letters, so pairs say little.
+    """
     return {2: 0.05, 3: 0.2}.get(len(gram), 1) if UNSPACED_LETTER.match(gram) else 1
 
 

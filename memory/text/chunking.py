@@ -57,7 +57,7 @@ def _split(text: str, size: ChunkSize) -> list[str]:
         return [text]
     capacity = max(size.tokens * len(text) // counted, 1)
     pieces = TextSplitter(capacity, overlap=int(capacity * OVERLAP)).chunks(text)
-    # Again, because a stretch in a denser script than the whole can still be too long.
+    # Split the pieces again, since a stretch in a denser script than the whole can still be too long.
     return [part for piece in pieces for part in _split(piece.strip(), size)]
 
 

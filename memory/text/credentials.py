@@ -14,7 +14,7 @@ PLUGINS = (
     "aws discord github_token gitlab_token jwt mailchimp openai pypi_token sendgrid slack square_oauth stripe "
     "telegram_token"
 )
-# The forms that it lacks, ours among them.
+# The token forms that detect-secrets lacks, including our own keys.
 PREFIXED = (
     r"(?:sk-|[rs]k_(?:live|test)_|whsec_|github_pat_|AIza|GOCSPX-|ya29\.|hf_|gsk_|xai-|pplx-|r8_|npm_|dckr_pat_|xapp-"
     r"|do[opr]_v1_|shp(?:at|ca|pa|ss)_|lin_api_|ntn_|hv[sb]\.|glsa_|sntry[su]_|ATATT|PMAK-|lsv2_|tvly-|sbp_|mem_"
@@ -26,7 +26,8 @@ PREFIXED = (
 TOKEN_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=/bot))"  # in JSON, a line break is a backslash and a letter
 PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-    r"(?:(?:(?!-----).)*+-----END [A-Z0-9 ]{0,50}-----|(?:\s|\\+[nr]|[A-Za-z0-9+/=]{16,})++)"  # or it is cut off
+    # The second branch matches a key that is cut off before its END line.
+    r"(?:(?:(?!-----).)*+-----END [A-Z0-9 ]{0,50}-----|(?:\s|\\+[nr]|[A-Za-z0-9+/=]{16,})++)"
     r"|(?<=Private-Lines: )\d+(?:(?:\s|\\+[nr])+[A-Za-z0-9+/=]{16,})+",
     re.DOTALL,
 )
@@ -58,7 +59,8 @@ HOLDERS = [
         r"\bmysql\w{0,5}\b[^\n]{0,200}?[ \t](?-i:-p)(?P<bare>\S{1,300})",
     )
 ]
-MENTION = re.compile("pass|pwd|secret|token|auth|credential|key|bearer|curl|mysql|identified|@")  # only saves time
+# A quick test that saves time: a text with none of these words cannot match `HOLDERS`.
+MENTION = re.compile("pass|pwd|secret|token|auth|credential|key|bearer|curl|mysql|identified|@")
 PLACEHOLDER = re.compile(
     r"""\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|%\(?\w+\)?s?%?|<.*|\{.*|\[.*|\W+|x+|your[\W_].*|.*(?:\.\.\.|…|[\W_]here)"""
     r"|(?i:your[\W_].*|null|none|nil|true|false|undefined|required|str|string|text)|~?(?:/[a-z][\w.-]*){2,}"
@@ -93,7 +95,8 @@ def _tokens() -> re.Pattern[str]:
         for detector in vars(import_module(f"detect_secrets.plugins.{name}")).values()
         if RegexBasedDetector in getattr(detector, "__bases__", ())
         for rule in detector.denylist
-        if not rule.pattern.startswith("aws")  # an assignment, whose name should stay
+        # That rule matches a whole assignment, and the variable's name should not be masked.
+        if not rule.pattern.startswith("aws")
     ]
     # The library's rules stop once they are sure, so the rest of the token is taken too.
     return re.compile(rf"{TOKEN_START}(?:{PREFIXED}|{'|'.join(forms)})(?:[\w-]|\.(?=[\w-]))*", re.ASCII)

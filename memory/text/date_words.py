@@ -157,13 +157,13 @@ EUROPEAN = {
         past="был[аои]?|(?:сказа|говори|обсужда|дела|спрашива)л[аи]?|случилось|произошло",
     ),
 }
-# Names of people and things too: "2 Mai Tais", "Mars 2020", "Julio".
+# These month names are also names of people and things: "2 Mai Tais", "Mars 2020", "Julio".
 ALSO_NAMES = re.compile("mars|mai|mei|maj|marco|julio|avril|mayo|augustus")
 DIGIT = re.compile(r"\d")
 # "Неделю назад" is one week ago, but "семь недель назад" and "двадцать две недели назад" are not one and two.
 ONE_OF_A_UNIT = {"день", "неделю", "месяц", "год", "dzien", "tydzien", "miesiac", "rok"}
 START_OF_A_NUMBER = re.compile(r"(?:\d[., ]|(?:дцать|десят|сорок|сто|dziescia|dziesci|dziesiat|nt[ae] e) )$")
-# "Hier" is "here" in German and Dutch.
+# These are signs of French. "Hier" means yesterday only there, and "here" in German and Dutch.
 FRENCH = re.compile(
     r"\b(?:(?:j|qu|s|c)'[aeh]|d'hier|(?:ai|avons|avez|nous|vous|quoi|quel(?:le)?s?|qui|etait|soir|matin)\b)"
 )

@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 from memory.text.chunking import ChunkSize, chunks, clip
 
 SEPARATOR = " › "
-HEADING_TOKENS = 40  # of each; more is a paragraph that happens to be underlined
+HEADING_TOKENS = 40  # the most for one heading; a longer one is a paragraph that happens to be underlined
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 IS_MARKDOWN = re.compile(r"^(#{1,6} |```)", re.MULTILINE)
-# As in reStructuredText and in many plain texts, with or without the same line above.
+# An underlined heading, as in reStructuredText and many plain texts, with or without the same line above it.
 UNDERLINED = re.compile(
     r"(?:\A|(?<=\n\n))(?:([=\-~^*#+\"])\1{2,}\n)?[ ]?(\S[^\n]{0,200})\n(([=\-~^*#+\"])\4{2,})$", re.MULTILINE
 )
@@ -27,12 +27,12 @@ class Block(NamedTuple):
 
 
 def passages(text: str, title: str, size: ChunkSize) -> Iterator[tuple[str, str]]:
-    """Each with its heading: the title, and the path of headings above it."""
+    """A doc's passages, each with its heading: the title, and the path of headings above it."""
     blocks = list(_blocks(text)) or [Block((), "paragraph", text)]
     for path, section in groupby(blocks, lambda block: block.path):
         names = [clip(name, HEADING_TOKENS) for name in path if name and name != title.strip()]
         while len(names) > 1 and size.count(SEPARATOR.join([title, *names])) > size.tokens // 2:
-            del names[0]  # the nearest say the most
+            del names[0]  # the nearest headings say the most
         heading = f"{SEPARATOR.join([title, *names])}\n"
         room = replace(size, tokens=max(size.tokens - size.count(heading), size.tokens // 2))
         pieces = (piece for block in section for piece in _pieces(block, room))
@@ -60,7 +60,7 @@ def _blocks(text: str) -> Iterator[Block]:
 
 
 def _with_hashes(text: str) -> str:
-    """Each style of underline is a level, in the order of their first use."""
+    """Turns underlined headings into `#` headings. Each style of underline is a level, in order of first use."""
     levels: dict[tuple[str | None, str], int] = {}
 
     def heading(found: re.Match[str]) -> str:

@@ -7,13 +7,16 @@ LONGEST_TOKEN = 10  # characters, in all but freak text
 
 
 def estimate(text: str) -> int:
-    """With no tokenizer: 4 ASCII characters to a token, or 1 CJK character."""
+    """Guesses a token count with no tokenizer: 4 ASCII characters to a token, or 1 CJK character."""
     extra_bytes = len(text.encode("utf-8", "surrogatepass")) - len(text)
     return (2 * len(text) + 3 * extra_bytes + 7) // 8
 
 
 def count(text: str) -> int:
-    """Line by line, so that the counts of lines add up. That overstates by a token where two could share one."""
+    """Counts line by line, so that the counts of lines add up.
+
+    It is a token too high where two lines could share one.
+    """
     return sum(toktok.batch_count(text.splitlines(keepends=True), ENCODING, threads=1))
 
 

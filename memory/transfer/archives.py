@@ -26,7 +26,7 @@ def on_disk(path: Path, name: str | None = None) -> ImportFile:
 
 @contextmanager
 def uploaded(upload: Any) -> Iterator[ImportFile]:
-    """Known by its name alone, so a later upload of that name replaces the doc."""
+    """Copies an upload to disk. It is known by its name alone, so a later upload of that name replaces the doc."""
     with tempfile.NamedTemporaryFile() as copy:
         copy.writelines(upload.chunks())
         copy.flush()
@@ -59,7 +59,7 @@ def in_zip(file: ImportFile, depth: int) -> Iterator[list[ImportFile]]:
 
 
 def require_sane(data: IO[bytes]) -> zipfile.ZipFile:
-    """By the sizes that it declares, which `zipfile` holds each member to."""
+    """Opens a zip, and refuses a locked or oversized one. It trusts the declared sizes, which `zipfile` enforces."""
     archive = zipfile.ZipFile(data)
     members = archive.infolist()
     unpacked, packed = sum(member.file_size for member in members), data.seek(0, 2)

@@ -41,7 +41,7 @@ class ImportFile:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
-    identity: str = ""  # what tells a changed file from another one
+    identity: str = ""  # its full path, if it has one, which tells a changed file from a different one
 
     @property
     def path(self) -> PurePosixPath:
@@ -55,7 +55,7 @@ class Skipped:
     reason: str
 
 
-# Where it stands, and an input to store, a `Skipped`, or the `InvalidInput` that it was refused with.
+# Each row is its place in the file, with an input to store, a `Skipped`, or the `InvalidInput` that refused it.
 ParsedRows = Iterator[tuple[str, Any]]
 
 

@@ -126,7 +126,7 @@ def _chatgpt_text(content: dict[str, Any]) -> str:
 
 
 def _chatgpt_media(message: dict[str, Any]) -> list[Skipped]:
-    """An uploaded image is both a part and an attachment."""
+    """One `Skipped` for each media file. An uploaded image is both a part and an attachment, but counts once."""
     parts = [part for part in message["content"].get("parts") or [] if isinstance(part, dict) and not part.get("text")]
     return [NOT_TEXT] * max(len(parts), len((message.get("metadata") or {}).get("attachments") or []))
 
@@ -212,7 +212,7 @@ def claude_project(project: dict[str, Any], options: Options) -> Iterator[Any]:
 
 
 def openai(record: dict[str, Any], options: Options) -> Iterator[Any]:
-    """These have no ids, so a message is known by all that led up to it, and a chat by how it opens."""
+    """Reads OpenAI messages. They have no ids, so each is known by all that led up to it, and a chat by its opening."""
     digest, session, messages = hashlib.sha256(), None, []
     for message in record["messages"]:
         digest.update(json.dumps(message, sort_keys=True).encode())
@@ -244,7 +244,7 @@ def _chat(id: Any, title: Any, messages: list[dict[str, Any]], options: Options)
 
 
 def _fitted(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A pasted book goes in as several messages, rather than failing the whole export."""
+    """Splits a very long message, such as a pasted book, into several, rather than failing the whole export."""
     text, most = message["content"], settings().MAX_CONTENT_CHARS
     if not isinstance(text, str) or len(text) <= most:
         yield message
@@ -260,7 +260,7 @@ def _docs(found: Any, options: Options) -> Iterator[NewDoc]:
 
 
 def _climb(leaf: Any, parents: dict[str, Any]) -> dict[str, None]:
-    """From the root down to the leaf. Times cannot give the order: a reply may be dated before its question."""
+    """The ids from the root down to the leaf. Times cannot give the order: a reply may be dated before its question."""
     path: dict[str, None] = {}
     while leaf in parents and leaf not in path:
         path[leaf] = None

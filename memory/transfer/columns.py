@@ -8,7 +8,7 @@ from memory.contract.conf import suggest
 from memory.contract.errors import InvalidInput
 from memory.transfer.base import Options
 
-# In order of preference, as `plain` writes them.
+# Each field's column names, in order of preference, and in the form that `plain` gives.
 NAMES = {
     "content": "content text memory fact note notes body message",
     "user": "user userid username",

@@ -18,12 +18,12 @@ LONGEST_LINE = 100 << 20
 BINARY_CHAOS = 2.0
 FOREIGN_CHAOS = 0.5
 FORGIVEN_CHARACTERS = 6  # in a file of a few words, a few accents or signs score as high as a foreign script
-# Up to the last place that splits no character of UTF-8, UTF-16 or UTF-32, or else none of UTF-8.
+# Matches up to the last cut that splits no UTF-8, UTF-16 or UTF-32 character, or failing that no UTF-8 one.
 WHOLE_CHARACTERS = re.compile(rb"(?:.{4})*..[^\xd8-\xdb]{2}(?=[^\x80-\xbf])|.*(?=[^\x80-\xbf])|.*", re.DOTALL)
 
 
 def open_text(file: ImportFile, encoding: str | None, declared: str | None = None) -> IO[str]:
-    """CRLF and CR read as LF. What the file `declared` of itself counts only if it is not Unicode."""
+    """Opens it with CRLF and CR read as LF. The encoding that the file `declared` counts only if it is not Unicode."""
     encoding = encoding or _detect(_sample(file), declared)
     try:
         return io.TextIOWrapper(file.open(), encoding)

@@ -49,7 +49,7 @@ def snapshot() -> Iterator[None]:
             sql.rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         sql.rows("SELECT set_config('timezone', 'UTC', true), set_config('intervalstyle', 'iso_8601', true)")
         yield
-        transaction.set_rollback(True, connections.alias())  # takes the settings back
+        transaction.set_rollback(True, connections.alias())  # the rollback undoes the settings above
 
 
 def write_json(out: IO[str], developer_id: UUID | None, user: str | None) -> int:
@@ -66,7 +66,7 @@ def write_json(out: IO[str], developer_id: UUID | None, user: str | None) -> int
 
 
 def _lines(model: Any, selection: Selection) -> Iterator[str]:
-    """As PostgreSQL writes them, so that no number passes through a float."""
+    """The rows as JSON that PostgreSQL writes, so that no number passes through a float."""
     row = f"to_jsonb(t) - '{{{','.join(DERIVED_COLUMNS)}}}'::text[]"
     rows, is_for_the_user = selection.rows(model), bool(principal.current().user_id)
     if model is Memory:  # the successor may be among what stays out
@@ -124,7 +124,7 @@ def _cell(value: Any) -> str:
 
 
 def write(out: IO[str], developer_id: UUID | None, user: str | None, as_csv: bool) -> int:
-    """The number of records. With no developer, it is of all of them."""
+    """Writes an export, and returns the number of records. With no developer, a full export covers all developers."""
     if user is not None or as_csv:
         developer_id = developer_id or DEFAULT_DEVELOPER
     if not as_csv:
@@ -143,7 +143,7 @@ def to_download(developer_id: UUID, user: str | None, as_csv: bool) -> FileRespo
 
 
 def download(name: str, fill: Callable[[IO[str]], object]) -> Any:
-    """Through a temporary file, so that a slow client holds no snapshot open."""
+    """Builds a download in a temporary file, so that a slow client holds no snapshot open."""
     text = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="")  # noqa: SIM115  (the response closes it)
     fill(text)
     data = text.detach()

@@ -75,7 +75,7 @@ class Importer:
                 self._file(file, forced, depth, is_one_of_many=True)
 
     def _is_slack(self, files: list[ImportFile]) -> bool:
-        """Its lists of users and channels would each be taken for a table."""
+        """Whether this is a Slack export, whose lists of users and channels would otherwise be taken for tables."""
         names = {file.path.name for file in files}
         has_days = any(SLACK_DAY.fullmatch(name) for name in names)
         return has_days and {"channels.json", "users.json"} <= names and "content" not in self.options.columns

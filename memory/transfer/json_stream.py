@@ -38,7 +38,7 @@ class Event(NamedTuple):
 
 
 def records(text: IO[str]) -> Records:
-    """Each with its line. A broken line of JSON Lines comes as an `InvalidInput`."""
+    """The records, each with its line number. A broken line of JSON Lines comes as an `InvalidInput`."""
     start = text.read(BLOCK).removeprefix(BOM).strip()
     if not start:
         raise InvalidInput("the file is empty")
@@ -79,7 +79,10 @@ def _document(events: Iterator[Event]) -> Records:
 
 
 def _check_beside_list(events: Iterable[Event]) -> None:
-    """Passing over an owner would give the records to someone else, and passing over more records would lose them."""
+    """Refuses an owner or more records beside the list.
+
+    Ignoring an owner would give the records to someone else, and ignoring more records would lose them.
+    """
     for event, following in pairwise(events):
         if event.kind == "map_key" and OWNER_KEY.fullmatch(event.value) and following.kind in ("string", "number"):
             raise InvalidInput(f"{event.value!r} stands beside the list; move it into each record, or remove it")

@@ -97,7 +97,7 @@ class Loader:
         Session.objects.bulk_create(
             (Session(developer_id=self.developer_id, external_id=name) for name in visitors), ignore_conflicts=True
         )
-        before = str(uuid7())  # our ids rise, so a later one is new
+        before = str(uuid7())  # our ids rise with time, so a record with a greater id is new
         saved = memories.remember(self.developer_id, [memory for memory in batch if memory.id not in taken], wait=False)
         new = {record.id: record for record in saved if record.id in ids or record.id > before}
         self.report.count(len(new), len(batch))
@@ -121,7 +121,10 @@ class Loader:
         return theirs.filter(**{owner: None for owner in ("user", "agent") if not getattr(new, owner)})
 
     def _document(self, found: Document) -> None:
-        """A file replaces the doc at its path. With none there, it may be here already from somewhere else."""
+        """Stores a file in place of the doc at its path.
+
+        If there is none, it looks for the same file under another path.
+        """
         new, theirs = found.doc, self._owned(found.doc).unexpired()
         stored = Doc.screened({"title": new.title, "content": new.content[0], "metadata": new.metadata})
         at_path = theirs.filter(key=new.key)
@@ -139,7 +142,7 @@ class Loader:
             same.key = new.key
         is_dated = new.occurred_at in (None, same.occurred_at)
         if not (same.content == stored["content"] and is_dated):
-            # The same file, read better than before.
+            # The file is unchanged but now converts differently, so the doc is updated.
             kept = {"occurred_at": new.occurred_at or same.occurred_at, "metadata": same.metadata | new.metadata}
             docs.add(self.developer_id, new.model_copy(update={"wait": False, "key": same.key, **kept}))
         self.report.count(0, 1)

@@ -72,7 +72,7 @@ def _written(text: str, order: str | None) -> datetime:
         datetime(2000, int(found[1]), 1)  # dateutil would swap an impossible month with the day
     with warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-        # Twice, because dateutil fills in whatever is missing.
+        # dateutil fills in whatever is missing, so we parse with two defaults and refuse a date that differs.
         one, other = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 3))
     if one != other:
         raise ValueError

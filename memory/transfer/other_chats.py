@@ -29,7 +29,7 @@ SAMPLE = 20  # of each list or object
 def product(record: dict[str, Any]) -> str | None:
     if record.get("header") in ("Gemini Apps", "Bard"):
         return "Gemini"
-    # What a row with a text of its own holds further down is its metadata.
+    # If a row has a text of its own, its nested objects are only metadata, so they are not searched.
     for found in [record] if has_content(record) else _objects(record):
         for name, signs in SIGNS.items():
             if any(all(key in found for key in sign.split()) for sign in signs):

@@ -12,7 +12,7 @@ from memory.transfer.base import Report, whole_or_not_at_all
 
 
 def import_file(server: RemoteTransport, source: Any, options: dict[str, Any]) -> Report:
-    """The server embeds it in the background."""
+    """Uploads a file to the server, which embeds it in the background."""
     if "://" in str(source) or (path := Path(source).expanduser()).is_dir():
         raise unsupported("importing a database, or a folder that is not zipped,")
     if not path.exists():

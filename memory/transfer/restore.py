@@ -29,7 +29,7 @@ from memory.transfer.decoding import lines, open_text
 
 BATCH = 500
 BATCH_CHARS = 4_000_000
-# Where one of these is here already under another id, the export's rows join it.
+# If a row with these keys exists under another id, the export's rows are attached to that one.
 NATURAL_KEYS: dict[Any, tuple[str, ...]] = {
     Project: ("canonical_name",),
     User: ("external_id",),
@@ -115,7 +115,7 @@ def _rows(file: base.ImportFile) -> Iterator[tuple[Any, str, dict[str, Any]]]:
 
 
 def _check(model: Any, row: dict[str, Any], line: int) -> None:
-    """For the values that PostgreSQL would take, and that we could not read or index afterwards."""
+    """Refuses values that PostgreSQL would take, but that we could not read or index afterwards."""
     for field in model._meta.concrete_fields:
         if (value := row.get(field.column)) is not None and not _is_sound(field, value):
             raise InvalidInput(
@@ -162,7 +162,7 @@ class _Restorer:
             self._find_taken_positions([row for _, row in batch])
         changes = [self._changes(model, row) for _, row in batch]
         meta = model._meta
-        # Or a `forget` could take a row that was found here, after its children had been added.
+        # Lock the rows that exist already, or a `forget` could delete one after its children had been added.
         present = [(row | changed)[meta.pk.column] for (_, row), changed in zip(batch, changes, strict=True)]
         sql.rows(
             f"SELECT FROM {meta.db_table} WHERE {meta.pk.column} = ANY(%s::text[]::uuid[]) FOR KEY SHARE", [present]
@@ -172,7 +172,8 @@ class _Restorer:
             f"AND (new.{field.column} IS NULL OR EXISTS (SELECT FROM {field.related_model._meta.db_table} "
             f"WHERE {field.target_field.column} = new.{field.column}))"
             for field in export_format.parents(model)
-            if field.related_model not in (*NATURAL_KEYS, Developer)  # such a parent may have been a repeat
+            # Any other parent may have been skipped as a repeat, and then its children are skipped too.
+            if field.related_model not in (*NATURAL_KEYS, Developer)
         )
         statement = INSERT.format(
             table=meta.db_table,
@@ -186,7 +187,10 @@ class _Restorer:
         return added
 
     def finish(self) -> None:
-        """A successor that was a repeat is not here under its id. What it ended stays ended."""
+        """Clears links to successors that were skipped as repeats.
+
+        The memories that they superseded stay superseded.
+        """
         ended = Memory.objects.filter(developer_id__in=self.developers.values(), superseded_by__isnull=False)
         ended.exclude(Exists(Memory.objects.filter(pk=OuterRef("superseded_by_id")))).update(superseded_by=None)
         supersession.restore_fingerprints(self.developers.values())

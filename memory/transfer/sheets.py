@@ -16,7 +16,8 @@ Rows = Iterator[tuple[str, Any]]  # where, and the cells by name or an InvalidIn
 HEADER_WITHIN = 50  # rows
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"
-LITERAL_QUOTES = re.compile(r'(?:^|\t)"[^"\t]+"[^"\t\r\n]')  # the cell goes on after them
+# Matches a cell that goes on after its closing quote, which shows that the quotes are plain text.
+LITERAL_QUOTES = re.compile(r'(?:^|\t)"[^"\t]+"[^"\t\r\n]')
 DEFUSED = re.compile(f"^'{FORMULA_START}")
 FORMULA_ERROR = re.compile(
     r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!|WERT!|BEZUG!|NV|VALEUR!|¡[A-Z/0]+!)|Err:5\d\d"
@@ -44,13 +45,13 @@ def delimited(file: ImportFile, options: Options) -> Rows:
 
 
 def _has_literal_quotes(file: ImportFile, options: Options) -> bool:
-    """Spreadsheets quote the cells of a TSV file, and most other programs do not."""
+    """Whether a TSV file's quotes are plain text. Spreadsheets quote their cells, and most other programs do not."""
     with open_text(file, options.encoding) as text:
         return any(map(LITERAL_QUOTES.search, lines(text)))
 
 
 def _dialect(start: list[str], options: Options) -> dict[str, Any]:
-    """The one under which a line looks most like a header."""
+    """The CSV dialect under which one of the first lines looks most like a header."""
 
     def best_header(delimiter: str) -> tuple[int, int, str]:
         rows = (
@@ -86,7 +87,7 @@ def workbook(file: ImportFile, options: Options) -> Rows:
 
     with file.open() as data, file.open() as again:
         _require_workbook(data)
-        # Once for the values, and once to tell an empty cell from a formula that was never worked out.
+        # Load it twice: for the values, and to tell an empty cell from a formula that was never worked out.
         book, formulas = (
             openpyxl.load_workbook(each, read_only=True, data_only=each is data) for each in (data, again)
         )
@@ -191,7 +192,7 @@ def _checked(row: dict[str, str], fields: dict[str, str]) -> Iterator[Any]:
 
 
 def _is_a_total(row: dict[str, str], fields: dict[str, str]) -> bool:
-    """One label, and otherwise nothing but figures."""
+    """Whether it is a row of totals: one label such as "Total", and otherwise nothing but figures."""
     labels = [name for name, cell in row.items() if cell and not IS_FIGURE.fullmatch(cell)]
     if len(labels) != 1:
         return False

@@ -92,9 +92,9 @@ class Converter:
         return rest | own
 
     def _stable_id(self, memory: NewMemory) -> str:
-        """A superseded memory is no repeat, so without an id of its own a second import would add it again."""
+        """An id made from the row. A superseded memory counts as no repeat, so a second import would add it again."""
         chain = hash((memory.user, memory.agent, memory.key))
-        # With no date, only what came before tells a return to an earlier value from that value's first row.
+        # With no date, only the key's previous row tells a return to an earlier value from that value's first row.
         before = None if memory.occurred_at else self._last_of_key.get(chain)
         described = json.dumps([before, memory.model_dump(exclude={"ttl"})], sort_keys=True, default=str)
         id = uuid5(NAMESPACE_URL, described)

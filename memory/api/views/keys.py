@@ -21,7 +21,7 @@ class KeyViewSet(Endpoints):
             raise Forbidden("only a key that was made with --manage-keys can do this")
 
     def retry_secrets(self) -> tuple[str, ...]:
-        """The stored reply holds a new key, which neither a weaker key nor a copy of the database may give away."""
+        """A retry needs the same API key, so neither a weaker key nor a database dump reveals the reply's new key."""
         return (secret_of(self.request),)
 
     def service(self, operation: Operation, parent_id: str | None) -> Callable[..., Any]:

@@ -28,7 +28,7 @@ SWAGGER = resources.files("drf_spectacular_sidecar") / "static/drf_spectacular_s
 ASSETS = {name: SWAGGER / name for name in ("swagger-ui.css", "swagger-ui-bundle.js")} | {
     "start.js": resources.files("memory.api") / "reference.js"
 }
-# Ours, and not the host's, which may run drf-spectacular too.
+# We set these ourselves, since the host may run drf-spectacular with other settings.
 SCHEMA_SETTINGS = {
     name: SPECTACULAR_DEFAULTS[name]
     for name in ("SCHEMA_PATH_PREFIX", "SERVERS", "TAGS", "SECURITY", "CONTACT", "LICENSE")

@@ -22,7 +22,7 @@ class LocalItems(LocalTransport):
         self.indexing, self.metric = items.Indexing(fields), metric
 
     def embed_with(self, embedder: Embedder, name: str, dimensions: int | None) -> None:
-        """In place of the configured model, and so in an index of its own."""
+        """Use this embedder in place of the configured model. Its vectors go in an index of their own."""
         self.indexing = items.Indexing(self.indexing.fields, PrivateIndex(embedder, name, dimensions))
 
     @unit_of_work

@@ -21,7 +21,8 @@ class LocalMemories(LocalTransport):
     @unit_of_work
     def search(self, fields: Json, *, metric: str, newest_first: bool, include_unmatched: bool) -> Hits[Hit]:
         options = RankOptions(metric=metric, newest_first=newest_first, include_unmatched=include_unmatched)
-        if isinstance(fields["query"], str):  # the framework's callers know no limit
+        # PyAgenity's callers do not know our limit, so the query is cut rather than refused.
+        if isinstance(fields["query"], str):
             fields = {**fields, "query": fields["query"][: settings().MAX_QUERY_CHARS]}
         return search.search(self.developer_id, parse(Search, {**fields, "kinds": ["memory"]}), options)
 
@@ -38,5 +39,5 @@ class LocalMemories(LocalTransport):
 
     @unit_of_work
     def forget(self, **owners: Any) -> None:
-        """Their memories, and nothing else of theirs."""
+        """Deletes these owners' memories, and nothing else of theirs."""
         forget.forget_memories(self.developer_id, parse(Owners, owners))

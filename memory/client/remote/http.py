@@ -67,7 +67,7 @@ class Http:
             data = json.loads(response.content or "null")
             if response.is_success:
                 return data
-            if isinstance(data, dict) and "report" in data:  # of an import that refused something
+            if isinstance(data, dict) and "report" in data:  # an import that refused something still sends its report
                 return data["report"]
         raise self._error(response)
 

@@ -60,7 +60,7 @@ def _aware(moment: datetime) -> datetime:
     # Within these years an instant can be shown in any time zone.
     if not 2 <= moment.year <= 9998:
         raise InvalidInput("the year must be from 2 to 9998")
-    # With its offset, which tells a moment from a date. PostgreSQL takes none of 16 hours or more.
+    # The offset is kept, since it tells a moment from a date. PostgreSQL refuses one of 16 hours or more.
     offset = moment.utcoffset()
     if offset is None:
         return moment.replace(tzinfo=UTC)
@@ -115,7 +115,7 @@ Label = Annotated[str, text(validation.label)]
 Name = Annotated[str, text(validation.label, blank=False)]
 Language = Annotated[str, text(validation.language)]
 Query = Annotated[str, text(_query)]
-ClippedQuery = Annotated[str, text(_clipped)]  # for a peer whose callers know no limit
+ClippedQuery = Annotated[str, text(_clipped)]  # cut, not refused, for callers who do not know our limit
 Metadata = Annotated[dict[str, Any], PlainValidator(validation.metadata, json_schema_input_type=dict | None)]
 JsonObject = Annotated[dict[str, Any], PlainValidator(validation.json_object, json_schema_input_type=dict)]
 JsonValue = Annotated[Any, AfterValidator(validation.json_value)]
@@ -174,7 +174,7 @@ def _explain(model: type[Input], problem: Any) -> InvalidInput:
 
 
 def default_session(agent: str | None) -> str:
-    """Each agent has its own, or one would read what a user told another."""
+    """The default session's name. Each agent has its own, or one would read what a user told another."""
     if not agent:
         return DEFAULT_SESSION
     fitting = agent if len(agent) <= 200 else hashlib.sha256(agent.encode()).hexdigest()
@@ -182,7 +182,7 @@ def default_session(agent: str | None) -> str:
 
 
 def named_owners(**owners: Any) -> dict[str, Any]:
-    """For our own calls, whose `None` does mean that there is no such owner."""
+    """Drops the owners that are `None`. Inputs refuse that value, but in our own calls it means no such owner."""
     return {name: owner for name, owner in owners.items() if owner is not None}
 
 
@@ -199,7 +199,7 @@ class Owners(Input):
         return self
 
     def refuse_none(self, *names: str) -> None:
-        """For a call that would reach further without that owner."""
+        """Refuses an explicit `None` for these owners, since the call would reach more records without them."""
         for name in names:
             if name in self.model_fields_set and getattr(self, name) is None:
                 raise InvalidInput(f"is None; name the {name}, or leave `{name}` out if you mean none", field=name)

@@ -19,7 +19,7 @@ NEEDED = {
 
 
 def _path(value: str) -> str:
-    """Never cleaned, because two paths could then collide."""
+    """Checks only the length. A path is never cleaned, because two paths could then collide."""
     validation.check_limit(len(value), "MAX_CONTENT_CHARS", "characters")
     return value
 

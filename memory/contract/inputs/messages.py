@@ -70,7 +70,7 @@ class NewMessage(RecordFields):
         data = dict(given) if isinstance(given, Mapping) else sdk_objects.as_json(given)
         if not isinstance(data, dict):
             return given
-        # A typed item's `metadata` is its framework's.
+        # If an item has a type, its `metadata` belongs to its framework and not to us.
         ours = {name: data.pop(name) for name in OWN_FIELDS if name in data and name != "metadata"}
         ours |= {"metadata": data.pop("metadata")} if "metadata" in data and not payloads.kind_of(data) else {}
         if set(data) <= {"role", "name", "content", "parts"} and isinstance(data.get("content"), str):
@@ -136,7 +136,10 @@ class NewChatItems(ChatName, WaitOption):
     confirms: Annotated[list[UUID], Batch] = Field([], description="The ids of pending messages that may be recalled.")
 
     def as_messages(self) -> NewMessages:
-        """No field of an item is ours, and the end of a long tool result is kept without being indexed."""
+        """Makes a message of each item, and reads none of an item's fields as our own options.
+
+        The end of a long tool result is kept, but is not indexed.
+        """
         messages = []
         for item, payload_class in zip(self.items, chain(self.classes, repeat(None)), strict=False):
             fields = fields_of(item, payload_class)

@@ -26,7 +26,7 @@ INSTRUCTING = ("system", "developer")
 SPOKEN_KEYS = ("text", "content", "parts", "output", "refusal", "audio", "transcript")
 ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "approval_request_id", "id")
 ARGUMENT_KEYS = ("arguments", "args", "input")
-# What a provider needs back unchanged, and what is no text.
+# These keys hold what a provider needs back unchanged, or what is not text.
 OPAQUE = re.compile(
     r"(.*_)?(ids?|type|kind|role|signature|url|uri|data|base64|status|model|name|timestamp|format|detail|phase)"
     r"|(finish|stop)_reason|encrypted.*|.*[sS]ignatures?_*|lc|namespace|outcome|state|model_provider|output_version|service_tier"
@@ -41,7 +41,7 @@ class Place(NamedTuple):
 
     owner: Any  # a dict or a list
     key: Any
-    is_result: bool  # of a tool, whatever the role of its message
+    is_result: bool  # whether it is a tool's result, whatever the role of its message
 
     @property
     def text(self) -> str:
@@ -54,7 +54,7 @@ class Reading(NamedTuple):
     name: str
     text: str  # what was said, or a tool's result
     calls: frozenset[str]  # the ids of the tool calls that it makes
-    answers: frozenset[str]  # and of those whose results it has
+    answers: frozenset[str]  # the ids of the tool calls whose results it holds
     is_reasoning: bool
 
 
@@ -81,7 +81,7 @@ def words_and_results(item: Json) -> tuple[str, list[str]]:
 
 
 def roles(item: Json) -> set[str]:
-    """Of all whom a provider or a framework could take to speak in it."""
+    """Every role that a provider or a framework could take to be speaking in this item."""
     message = unwrapped(item)
     inner = {
         "tool": any(place.is_result for place in _spoken(message)),
@@ -97,7 +97,7 @@ def roles(item: Json) -> set[str]:
 
 
 def without_instructions(item: Json) -> Json:
-    """Pydantic AI keeps the operator's instructions inside the user's turn."""
+    """A copy without the operator's instructions, which Pydantic AI keeps inside the user's turn."""
     kept = {name: value for name, value in item.items() if name != "instructions"}
     if isinstance(parts := item.get("parts"), list):
         kept["parts"] = [part for part in parts if not _instructs(part)]
@@ -125,7 +125,7 @@ def _calls(message: Json) -> list[Json]:
 
 
 def unwrapped(item: Json) -> Json:
-    """LangChain's two ways to serialise a message put it one level down."""
+    """The message itself, which LangChain's two serialised forms put one level down."""
     for key in ("data", "kwargs"):
         if isinstance(inner := item.get(key), dict) and "content" in inner and "content" not in item:
             return inner if "type" in inner else {"type": item.get("type"), **inner}
@@ -138,7 +138,7 @@ def kind_of(part: Json) -> str:
 
 
 def with_text(item: Json, text: str) -> Json:
-    """A copy that says this instead. Its attachments and tool calls stay; its reasoning could quote the old text."""
+    """A copy with its text replaced. Attachments and tool calls stay; reasoning goes, as it may quote the old text."""
     item = copy.deepcopy(item)
     message = next((inner for inner in item.values() if inner is unwrapped(item)), item)
     places = list(_spoken(message))
@@ -175,7 +175,8 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:
     member = owner[key]
     if key in ARGUMENT_KEYS and isinstance(member, str):
-        with suppress(json.JSONDecodeError):  # as JSON, or the change could break it
+        # Arguments are changed as parsed JSON, since changing the string could break its syntax.
+        with suppress(json.JSONDecodeError):
             changed = change(parsed := json.loads(member))
             return member if changed == parsed else json.dumps(changed, ensure_ascii=False)
     is_free_form = key in (*ARGUMENT_KEYS, "metadata", "artifact", "response") or (
@@ -251,6 +252,6 @@ def _call_id(part: Json) -> str | None:
 
 
 def dumps(item: Json) -> str:
-    """Exact, where `jsonb` would reorder keys and refuse NUL."""
+    """The item as exact JSON text. `jsonb` would reorder its keys and refuse NUL."""
     text = json.dumps(item, ensure_ascii=False, separators=(",", ":"))
     return json.dumps(item, separators=(",", ":")) if validation.UNSTORABLE.search(text) else text

@@ -95,7 +95,7 @@ class ContextSearch(Search):
 
 
 def _has_an_empty_part(wanted: Any, is_negated: bool = False) -> bool:
-    """Such as code builds from a list that turned out empty."""
+    """Whether a filter has an empty condition, as code may build from a list that turned out empty."""
     if not isinstance(wanted, dict):
         return False
     for name, operand in wanted.items():
@@ -167,7 +167,7 @@ class QueryMessage(Input):
 
 
 def _query_or_messages(value: Any) -> str | list[QueryMessage]:
-    """Not a union, whose errors would name both of its members."""
+    """Validates a text or a list of messages by hand, since a union's errors would name both forms."""
     if not isinstance(value, list | tuple):
         return QUERY.validate_python(value)
     return [parse(QueryMessage, message) for message in value[-settings().MAX_BATCH :]]

@@ -55,7 +55,7 @@ class NewRecord(Owners, RecordFields):
     def _has_an_owner(self) -> Self:
         if not (self.user or self.agent or self.session):
             raise InvalidInput("name a user, an agent or a session", field="user")
-        if not self.user:  # a visitor's record would become the agent's knowledge
+        if not self.user:  # with `session=None`, a visitor's record would become the agent's knowledge
             self.refuse_none("session")
         return self
 

@@ -16,9 +16,9 @@ MODULES = ("openai.types.", "anthropic.types.", "langchain_core.messages.", "pyd
 
 
 def as_json(value: Any) -> Any:
-    """With every such object in it as a dict of the fields that its provider sent."""
+    """The value, with each SDK object in it turned into a dict of the fields that its provider sent."""
     if isinstance(value, BaseModel):
-        is_langchain = hasattr(value, "lc_id")  # whose `type` is a default
+        is_langchain = hasattr(value, "lc_id")  # its `type` is a default, which `exclude_unset` would drop
         return value.model_dump(mode="json", exclude_unset=not is_langchain, by_alias=True, warnings=False)
     if is_dataclass(value) and type(value).__module__ == "pydantic_ai.messages":
         return _pydantic_ai().dump_python([value], mode="json")[0]
@@ -33,7 +33,7 @@ def class_of(value: Any) -> str | None:
 
 
 def restored(item: Any, path: str | None) -> Any:
-    """The object again, or else the dict, as where its package is not installed."""
+    """Rebuilds the SDK's object from its dict. Gives the dict if that fails, as when the package is not installed."""
     if not (path and path.startswith(MODULES)):
         return item
     module, _, name = path.rpartition(".")
@@ -45,7 +45,7 @@ def restored(item: Any, path: str | None) -> Any:
             # The providers' own `construct` builds nested objects too, and takes fields that it does not know.
             if not hasattr(found, "lc_id"):
                 return found.construct(**item)
-            if "type" in item:  # or the class alone would decide who speaks
+            if "type" in item:  # without a `type`, the stored class name alone would decide who speaks
                 return found.model_validate(item)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         logger.debug("A %s comes back as a dict (%s)", name, type(error).__name__)

@@ -48,7 +48,7 @@ class TaskAdmin(WrittenByTheApi):
 
 class ToolForm(TenantForm):
     def for_the_api(self) -> dict[str, Any]:
-        """There, a spec goes under the name of its type."""
+        """Puts the spec under the name of the tool's type, as the API expects it."""
         data = self.cleaned_data
         has_spec = "spec" in self.edited and data.get("type")
         return super().for_the_api() | ({data["type"]: data["spec"]} if has_spec else {})

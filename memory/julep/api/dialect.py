@@ -32,7 +32,7 @@ def speaking_it(viewset: Any) -> Any:
 
 
 def _condition(key: str, values: Any) -> dict[str, Any]:
-    """A query string loses types and nesting, so every reading of it matches."""
+    """A filter that matches every reading of a parameter, since a query string loses types and nesting."""
     typed = [_typed(value) for value in values]
     wanted = {"$in": [values, typed, *((values[0], typed[0]) if len(values) == 1 else ())]}
     nested: dict[str, Any] = wanted

@@ -35,7 +35,7 @@ def streamed(pieces: Iterator[bytes] | AsyncIterator[bytes], content_type: str) 
 
 
 def later(work: Callable[..., Any]) -> Callable[..., Any]:
-    """For use after the view has returned."""
+    """Wraps work so that it can use this request's database after the view has returned."""
     alias = connections.alias()
 
     def run(*args: Any) -> Any:
@@ -49,7 +49,8 @@ def status_events(request: Any, executions: Any, id: str) -> StreamingHttpRespon
     events = _Events(executions.get(id), partial(later(executions.get), id))
     if isinstance(request, ASGIRequest):
         return streamed(events.without_a_thread(), EVENTS)
-    if not request.META.get("wsgi.multithread", True):  # the worker's only thread; the client asks again
+    # A stream would hold the worker's only thread, so we send one event and the client asks again.
+    if not request.META.get("wsgi.multithread", True):
         return streamed(iter([events.first]), EVENTS)
     return streamed(_Listener(executions.developer_id, events.on_this_thread()), EVENTS)
 
@@ -79,7 +80,7 @@ class _Events:
 
     def _next(self) -> bytes:
         sent, self.execution = self.execution, self.fetch()
-        # The comment finds out whether the client is still there.
+        # Sending an SSE comment finds out whether the client is still there.
         return b": waiting\n\n" if self.execution == sent else self._event()
 
     def _event(self) -> bytes:

@@ -36,7 +36,7 @@ class ExecutionResource(Resource):
         super().assign(row, {name: value for name, value in fields.items() if name in ("input", "metadata")})
 
     def change_status(self, id: Any, change: StatusChange) -> None:
-        """Stored as the transition that an engine would write."""
+        """Cancels or resumes an execution by storing the transition that an engine would write."""
         execution = self.find(id)
         last = execution.transitions.order_by("-sequence").first()
         at = Cursor(**(last.next or last.current)) if last else Cursor(workflow="main", step=0)

@@ -18,6 +18,6 @@ class ProjectResource(Resource):
         return super().rows()
 
     def assign(self, row: Project, fields: dict[str, Any]) -> None:
-        self.rows()  # so that the default's name is taken
+        self.rows()  # creates the default project first, so that no other can take its name
         name = fields.get("canonical_name") or row.canonical_name or default_canonical_name(row)
         super().assign(row, fields | {"canonical_name": name})

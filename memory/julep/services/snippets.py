@@ -19,7 +19,7 @@ from memory.types import Hit
 
 
 def docs_of(owner: User | Agent) -> Any:
-    """An agent's are those that belong to no user."""
+    """The docs of a user or an agent. An agent's are those that belong to no user."""
     return Doc.objects.visible(_visibility(owner)).servable()
 
 

@@ -35,7 +35,7 @@ def _tool(row: Tool) -> ToolInfo:
 
 
 class ToolResource(Resource):
-    """Those of an agent, its tasks' included."""
+    """The tools of an agent, including those of its tasks."""
 
     model, info, parent = Tool, ToolInfo, Agent
     unique = {"tool_name": "name"}

@@ -20,7 +20,7 @@ class Command(MemoryCommand):
         if local and options["action"] == "stop":
             self.stdout.write("Stopped." if local.stop() else "It was not running.")
         elif local:
-            local.start()  # and no more: a dump may be about to bring the tables
+            local.start()  # it is not migrated, since a dump may be about to create the tables
             self.stdout.write(local.url)
         elif options["action"] == "url" and os.environ.get("DATABASE_URL"):
             self.stdout.write(os.environ["DATABASE_URL"])

@@ -82,7 +82,7 @@ class Execution(TenantModel, Timestamped):
     task_version = tenant_fk("memory.TaskVersion", related_name="executions", on_delete=models.DO_NOTHING)
     input = ValueField(default=dict, blank=True)
     metadata = MetadataField()
-    # Of the newest transition, so that listing executions never reads the transitions.
+    # These are copied from the newest transition, so that listing executions never reads the transitions.
     last_type = models.CharField("status", choices=STATUS, default="", blank=True, editable=False)
     transition_count = models.PositiveIntegerField(default=0, editable=False)
     output = ValueField(null=True, editable=False)

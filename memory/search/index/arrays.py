@@ -27,7 +27,7 @@ DAY = timedelta(days=1) // MICROSECOND
 NEVER = np.iinfo(np.int64).max
 BLOCK = 64
 SPARE_ROWS = 8
-ALWAYS_AFRESH = 300  # rows; up to here, a write has all statistics worked out again
+ALWAYS_AFRESH = 300  # rows; in arrays up to this size, a write has all statistics worked out again
 T = TypeVar("T")
 READ = """
     SELECT string_agg({record}, ''), array_agg(speaker), array_agg(language), string_agg(nullif(terms, ''), ' '),
@@ -46,7 +46,10 @@ def micros(moment: datetime) -> int:
 
 
 def _matrix(rows: int, width: int) -> Floats:
-    """A large one is mapped, since the allocator keeps what a thread frees, and the cache's cap would not hold."""
+    """An uninitialised matrix.
+
+    A large one is memory-mapped, or the allocator would keep it and break the cache's cap.
+    """
     size = 4 * rows * width
     return np.ndarray((rows, width), np.float32, mmap(-1, size, access=ACCESS_COPY) if size > 1 << 18 else None)
 
@@ -84,7 +87,7 @@ class Head:
 
 
 class InvertedIndex(NamedTuple):
-    starts: Ints  # by the number of a term, into the other two
+    starts: Ints  # for each term's number, where its entries start in `rows` and `counts`
     rows: Ints
     counts: Floats
 
@@ -109,7 +112,10 @@ class PassageArrays:
     _of_the_tail: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def updated(self, select: str, params: Any = None) -> Self:
-        """With the passages that the query selects, in place of their earlier versions. Only once for these arrays."""
+        """New arrays with the passages that the query selects, in place of their earlier versions.
+
+        Call it only once on the same arrays, since the new vectors are written into their spare rows.
+        """
         arrays, packed = self._with_rows(select, params, "vector_send(embedding)" if self.width else "NULL::bytea")
         return replace(arrays, vectors=unpack_vectors(packed, self.width, arrays.vectors)) if self.width else arrays
 
@@ -127,7 +133,7 @@ class PassageArrays:
         return min(int(column[column > now].min(initial=NEVER)) for column in moments)
 
     def keeping(self, mask: Mask) -> Self:
-        """Words and names that only the other rows had go too."""
+        """New arrays with only the masked rows. Words and names that only the other rows had are dropped too."""
         if mask.all():
             return self
         columns = {name: column[mask] for name, column in self.columns.items()}
@@ -141,7 +147,7 @@ class PassageArrays:
         return type(self)(self.width, columns, vectors, terms, vocabulary, speakers, languages)
 
     def _with_rows(self, select: str, params: Any, extra: str) -> tuple[Self, Sequence[Any]]:
-        """Also the extra column of the rows that were added, whose vectors the arrays still lack."""
+        """New arrays with the selected rows but not yet their vectors, and the `extra` column of those rows."""
         [(packed, speaker_names, language_names, texts, extras)] = sql.rows(
             READ.format(record=RECORD, select=select, extra=extra), params, prepare=params is not None
         )
@@ -174,7 +180,7 @@ class PassageArrays:
         return self.inherited or Head(Span(*(slice(0, size) for size in sizes)))
 
     def derived(self, compute: Callable[[Self, Span], T]) -> list[T]:
-        """For the head, and for the rows after it if there are any. So a write costs only its own rows' work."""
+        """Cached results of `compute` for the head and any later rows, so a write costs only its own rows' work."""
         if compute not in self.head.derived:
             self.head.derived[compute] = compute(self, self.head.span)
         if self.inherited and compute not in self._of_the_tail:
@@ -198,14 +204,14 @@ class PassageArrays:
 
     @cached_property
     def order(self) -> Ints:
-        """Of the rows, as a conversation or a doc has them."""
+        """The rows' indexes, in the order that their conversation or doc has them."""
         return np.lexsort(
             [self.columns["position"].astype(np.int64) << 32 | self.columns["chunk"], self.columns["group"]]
         )
 
     @cached_property
     def words(self) -> list[str]:
-        """By number."""
+        """The vocabulary's words, indexed by their numbers."""
         return list(self.vocabulary)
 
     def terms_of(self, row: int) -> Ints:
@@ -218,7 +224,7 @@ class PassageArrays:
 
     @cached_property
     def nbytes(self) -> int:
-        """With room for what searches derive from them."""
+        """An estimate of the memory that the arrays take, with room for what searches derive from them."""
         vectors: Any = self.vectors if self.vectors.base is None else self.vectors.base
         rows = len(self) * (2 * WIRE.itemsize + 120)
         return vectors.nbytes + rows + 3 * self.terms.nbytes + 300 * len(self.vocabulary) + 4096

@@ -26,7 +26,7 @@ from memory.search.metrics import metrics
 from memory.search.scope import SearchScope
 
 IDLE_SECONDS = 900  # bounds how long another process holds the words of someone forgotten
-BACKGROUND_DELAY = 0.3  # seconds, for the search that asked to finish first
+BACKGROUND_DELAY = 0.3  # seconds; lets the search that asked for a background load finish first
 OVERHEAD_BYTES = 8192
 VERSION = """
     SELECT {n}, kind, sum(passages)::bigint, bit_xor(checksum), timestamptz_send(statement_timestamp())
@@ -51,7 +51,7 @@ class CachedScope:
     arrays: PassageArrays | None = None
     candidates: Part | None = None
     is_loading: bool = False  # in the background
-    max_rows: float = inf  # with this many rows, it turned out too large for the cache
+    max_rows: float = inf  # the number of rows at which it turned out too large for the cache
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -83,7 +83,8 @@ class CachedScope:
         arrays = self.arrays
         if not needs_vectors and not (arrays and arrays.width):
             width = 0
-        elif arrays and version.count <= settings().EXACT_SEARCH_ROWS:  # a smaller scope than this one may need them
+        # Keep the vectors that are loaded, since a search with a smaller scope may share this part.
+        elif arrays and version.count <= settings().EXACT_SEARCH_ROWS:
             width = max(width, arrays.width)
         if arrays is not None and (arrays.width, arrays.checksum) == (width, (version.count, version.checksum)):
             metrics().cache_lookups.labels("hit").inc()
@@ -139,12 +140,12 @@ def _sized(budget: int) -> TTLCache[Key, CachedScope]:
 
 
 def _scopes() -> TTLCache[Key, CachedScope]:
-    """Beyond `CACHE_BYTES` it drops the least recently used."""
+    """The cache itself. Beyond `CACHE_BYTES` it drops the least recently used."""
     return _sized(settings().CACHE_BYTES)
 
 
 def parts_of(scope: SearchScope, index_id: UUID) -> list[tuple[CachedScope, ScopeVersion]]:
-    """Those that have passages, each with the version that the database has now. It takes one round trip."""
+    """The scope's parts that have passages, each with its version in the database now. It takes one round trip."""
     owners, alias = scope.by_owner(), connections.alias()
     selects = [each.sql("tallies", index_id) for each in owners]
     statement = " UNION ALL ".join(VERSION.format(n=n, tallies=select) for n, (select, _) in enumerate(selects))
@@ -203,7 +204,7 @@ def drop_idle() -> None:
 
 @forks.after_fork
 def _start_afresh() -> None:
-    """Another thread of the parent may have held a lock."""
+    """Makes a new lock and empties the cache, since another thread of the parent may have held a lock."""
     global _lock
     _lock = threading.Lock()
     clear()

@@ -49,7 +49,7 @@ class Candidates(ABC):
         """The arrays that hold a row, and its number there."""
 
     def overall(self, compute: Callable[..., T], *args: Any) -> T:
-        """Something that depends on all the rows, and on no query."""
+        """Computes and caches a value that depends on all the rows, but not on the query."""
         key = (compute, *args)
         if key not in self._derived:
             self._derived[key] = compute(self, *args)
@@ -72,7 +72,7 @@ class Candidates(ABC):
         return np.array([arrays.vectors[at] for arrays, at in map(self.place_of, rows)], np.float32)
 
     def cosines(self, units: Floats) -> Floats:
-        """Of each row with a unit vector, or a column for each of several."""
+        """Each row's cosine with a unit vector. Given several vectors, it returns a column for each."""
         # Not `@`, whose BLAS threads go on spinning and take the core that PostgreSQL needs next.
         found = (
             np.vecdot(part.arrays.vectors if units.ndim == 1 else part.arrays.vectors[:, None], units)[part.rows]
@@ -92,7 +92,7 @@ class Candidates(ABC):
 
     @cached_property
     def width(self) -> int:
-        """Of the vectors, if all are at hand."""
+        """The vectors' width, or 0 if some part does not hold its vectors."""
         return min(part.arrays.width for part in self.parts)
 
     @cached_property
@@ -151,7 +151,7 @@ class Part(Candidates):
         return self.overall(compute, *args)
 
     def of_arrays(self, compute: Callable[[PassageArrays, Span], Floats]) -> Floats:
-        """A value for each row that is costly, and so is kept through filters and small writes."""
+        """A costly value for each row. It is cached on the arrays, so it outlasts filters and small writes."""
         return np.concatenate(self.arrays.derived(compute))[self.rows]
 
     def postings(self, term: str) -> tuple[Ints, Floats]:

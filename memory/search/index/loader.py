@@ -25,7 +25,7 @@ from memory.text.traits import NOT_FROM_USER
 
 ROW_BYTES = 400  # of arrays without vectors, roughly
 POOL = 1000
-SLOW_TO_LOAD = 30_000  # passages; until more than these are in the cache, the indexes answer
+SLOW_TO_LOAD = 30_000  # passages; a larger part loads in the background, while PostgreSQL's indexes answer
 MIN_DEPTH = 64
 
 
@@ -105,7 +105,7 @@ class CandidateLoader:
         return messages.without(found)
 
     def _pool(self, text: str, vector: Vector | None) -> Candidates:
-        """Too large even for its words to be held: the best by keyword and by vector, among a sample of the rest."""
+        """Candidates for a scope too large to cache: the best by keyword and vector, and a sample of the rest."""
         size = max(POOL, self.depth)
         one_each = f"SELECT * FROM ({self.allowed_sql}) every WHERE chunk = 0"  # or one long doc could fill the pool
         if not text.strip():

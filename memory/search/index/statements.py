@@ -49,7 +49,10 @@ def scan_settings(limit: int) -> dict[str, str]:
 
 
 def nearest(passages: str, vector: Vector, depth: int, hnsw: bool, also: Sequence[UUID] = ()) -> list[Scored]:
-    """More than `depth` where a few long records fill it. And, in the same trip, the embedded passages in `also`."""
+    """The `depth` nearest passages, or more if a few long records fill those places.
+
+    The passages in `also` that have a vector are scored in the same round trip.
+    """
     others, limit = f" UNION ALL {_scored_sql(also)}" if also else "", depth
     while True:
         statement = nearest_sql(passages, vector, limit, hnsw) + others
@@ -74,13 +77,13 @@ def distances(passages: str, vector: Vector, metric: str) -> list[tuple[Scored, 
 
 
 def vectors(ids: list[UUID], width: int) -> Floats:
-    """In order; zeros for a passage that has none."""
+    """These passages' vectors, in order, with zeros for a passage that has none."""
     found = dict(sql.rows(f"SELECT passage_id, vector_send(embedding) FROM ({by_id(ids)}) listed"))
     return unpack_vectors([found.get(id) for id in ids], width)
 
 
 def with_terms(passages: str, terms: Iterable[str], limit: int) -> list[UUID]:
-    """Through the GIN index. Each term brings a bounded number of rows, so a rare one is never crowded out."""
+    """Finds passages through the GIN index. Each term brings a bounded number, so a rare one is never crowded out."""
     return [
         row[0]
         for row in sql.rows(

@@ -113,7 +113,7 @@ def _outdated(ask: Callable[[Question], str], job: Job, fact: Fact) -> str | Non
 
 
 def _near(job: Job, fact: Fact) -> list[Any]:
-    """The user's own facts; never an agent's, which other users rely on."""
+    """The user's own facts that are nearest to this one. Never an agent's, since other users rely on those."""
     request = Search.model_construct(
         query=fact.text, user=fact.source.user_name, kinds=["memory"], limit=3 * NEAR_FACTS, refresh_ttl=False
     )
@@ -123,7 +123,7 @@ def _near(job: Job, fact: Fact) -> list[Any]:
 
 @write
 def _store(developer_id: UUID, job: Job, facts: list[Fact], refusals: list[str]) -> None:
-    # The owners before the job, in the order that `forget` takes them.
+    # Lock the user before the job, in the same order as `forget` does.
     sql.rows("SELECT FROM memory_user WHERE user_id = %s FOR KEY SHARE", [job.user_id])
     if not jobs.as_claimed(job).select_for_update().exists():
         return

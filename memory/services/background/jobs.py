@@ -22,7 +22,7 @@ KEPT_FOR = timedelta(days=7)
 
 
 def enqueue(entries: Sequence[Entry]) -> None:
-    """For one user's new messages in one session."""
+    """Queues extraction for one user's new messages in one session."""
     if not (settings().LLM_MODEL and entries and entries[0].user_id):
         return
     owners = {name: getattr(entries[0], name) for name in ("developer_id", "user_id", "agent_id", "session_id")}
@@ -35,7 +35,10 @@ def enqueue(entries: Sequence[Entry]) -> None:
 
 
 def claim() -> Job | None:
-    """Of any developer who has one due, so that a long queue delays only its own. It is due again if a worker dies."""
+    """Claims a due job of a random developer, so that a long queue delays only its own developer.
+
+    The job becomes due again if its worker dies.
+    """
     due = Job.objects.filter(retry_at__lte=Now())
     with connections.atomic():
         # A slow model must not take every worker's slots.
@@ -59,7 +62,7 @@ def _lease() -> Any:
 
 
 def as_claimed(job: Job) -> QuerySet[Job]:
-    """Empty once the job is forgotten, or has gone to another worker."""
+    """The job's row while this worker holds it. Empty once the job is forgotten, or has gone to another worker."""
     return Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
 
 

@@ -22,7 +22,7 @@ from memory.services.integration import accounts, catching_up
 
 logger = logging.getLogger("memory")
 
-TASK_SECONDS = 15  # of a Celery task, but for the call that is under way
+TASK_SECONDS = 15  # how long a Celery task takes new work; the call that is under way still finishes
 
 
 def sweep(deadline: Deadline = NEVER) -> dict[str, int]:
@@ -65,7 +65,7 @@ def extract(deadline: Deadline = NEVER) -> int:
 
 
 def intervals() -> dict[Callable[[], object], float]:
-    """Each with the seconds between its runs. The functions' names are the Celery tasks' too."""
+    """The jobs, each with the seconds between its runs. The functions' names are also the Celery tasks' names."""
     return {
         sweep: settings().SWEEP_INTERVAL,
         embed_backlog: settings().EMBED_INTERVAL,

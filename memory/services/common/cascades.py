@@ -47,7 +47,7 @@ def facts_only_from(entries: QuerySet[Any]) -> QuerySet[Memory]:
 
 
 def _union(parts: list[QuerySet[Any]]) -> QuerySet[Any]:
-    """Not an OR, which would read the whole table."""
+    """Joins querysets with UNION, since an OR would read the whole table."""
     first, *rest = (part.order_by().values("pk") for part in parts)
     return first.model.objects.filter(pk__in=first.union(*rest, all=True) if rest else first)
 

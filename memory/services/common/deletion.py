@@ -37,7 +37,7 @@ def preview(*to_delete: QuerySet[Any], only: Collection[Any] | None = None) -> d
 
 
 def delete(*to_delete: QuerySet[Any], on_request: bool = True) -> list[int]:
-    """In the caller's transaction. Without `on_request` it is upkeep, after which a mirror may be made again."""
+    """Deletes in the caller's transaction. Upkeep passes `on_request=False`, so a mirror may be made again later."""
     with changes.watched():
         with cascades.as_conflict():
             prepare(*to_delete, on_request=on_request)
@@ -49,7 +49,10 @@ def delete(*to_delete: QuerySet[Any], on_request: bool = True) -> list[int]:
 
 
 def prepare(*to_delete: QuerySet[Any], on_request: bool = True) -> dict[str, int]:
-    """What must happen before these rows go, by us, by the ORM or by a trigger. Gives the counts of the host's rows."""
+    """Adds tombstones and applies the host's `on_delete` before we, the ORM or a trigger delete these rows.
+
+    It returns the counts of the host's rows that were deleted.
+    """
     doomed = cascades.closure(to_delete) if on_request or cascades.host_has_keys() else {}
     if on_request and Doc in doomed:
         tombstones.add_for_mirrors(doomed[Doc])
@@ -57,7 +60,7 @@ def prepare(*to_delete: QuerySet[Any], on_request: bool = True) -> dict[str, int
 
 
 def delete_in_sql(rows: QuerySet[Any]) -> int:
-    """In one statement, however many there are; the database cascades. By itself it suits only derived rows."""
+    """Deletes in one statement, and the database cascades. It skips `prepare`, so alone it suits only derived rows."""
     meta = rows.model._meta
     to_delete = sql.compiled(rows.order_by().values("pk"))
     statement = f"DELETE FROM {meta.db_table} WHERE {meta.pk.column} IN ({to_delete}) RETURNING 1"

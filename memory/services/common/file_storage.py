@@ -13,7 +13,7 @@ logger = logging.getLogger("memory")
 
 
 def sync_storage() -> None:
-    """Each file under its row's lock, so that a delete comes wholly before the move or after it."""
+    """Stores staged files and removes discarded ones, each under its row's lock, so no delete overlaps a move."""
     while True:
         with transaction.atomic(connections.alias()):
             if gone := DiscardedFile.objects.select_for_update(skip_locked=True).first():

@@ -39,12 +39,12 @@ class HostRow(NamedTuple):
 
 
 def read(registration: Registration, pks: Iterable[Any]) -> dict[str, HostRow]:
-    """By source, those that are in the registered queryset, belong to someone and have a text."""
+    """The rows with these keys, by source, if they are in the registered queryset, have an owner and have a text."""
     rows, found = list(registration.rows().filter(pk__in=list(pks))), {}
     for n, row in enumerate(rows):
         if mirrored := guarded(registration, row, partial(_host_row, registration)):
             found[registration.source(row.pk)] = mirrored
-        if not n:  # what the host's functions followed for one row, they will follow for all
+        if not n:  # prefetch for all rows the relations that the host's functions followed for the first
             prefetch_related_objects(rows, *_followed(row))
     return found
 
@@ -75,7 +75,7 @@ def guarded(registration: Registration, row: Any, function: Callable[[Any], T]) 
 
 
 def by_registration(docs: Iterable[Any]) -> Iterator[tuple[Registration, dict[str, Any]]]:
-    """Each with its mirrors, by their rows' keys."""
+    """Groups mirrors by their registration, and within each by the key of the host's row."""
     found: dict[str, dict[str, Any]] = defaultdict(dict)
     for doc in docs:
         label, _, pk = doc.source.partition(":")

@@ -27,7 +27,7 @@ def as_uuid(id: Any) -> UUID | None:
 def by_id(rows: QuerySet[M], id: Any) -> QuerySet[M]:
     with validation.for_field("id"):
         id = validation.key(accounts.user_id(id)) if rows.model is User else validation.identifier(id)
-    if issubclass(rows.model, User | Agent):  # else by the name that searches and writes know it by
+    if issubclass(rows.model, User | Agent):  # these are found by id, or else by the name that writes use
         return rows.filter(Q(public_id=id) | Q(~Exists(rows.filter(public_id=id)), external_id=id))
     if hasattr(rows.model, "public_id"):
         return rows.filter(public_id=id)

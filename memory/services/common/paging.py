@@ -32,7 +32,7 @@ def page(rows: QuerySet[Any], paging: Paging, convert: Callable[[Any], T], direc
 
 
 def numbered(rows: QuerySet[Any], paging: Paging, field: str, convert: Callable[[Any], T]) -> Page[T]:
-    """For rows with a sequence number, which is their true order whatever the clocks said."""
+    """Pages rows by their sequence number, which is their true order whatever the clocks said."""
     sign, beyond = ("", "gt") if paging.direction == "asc" else ("-", "lt")
     if paging.cursor:
         rows = rows.filter(**{f"{field}__{beyond}": _number(paging.cursor)})

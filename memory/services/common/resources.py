@@ -37,7 +37,7 @@ class Resource:
         return self.model.objects.for_developer(self.developer_id).filter(**self.within)
 
     def shown(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        """With all that `value` reads."""
+        """Adds to the queryset all that `value` needs to read."""
         return rows
 
     def value(self, row: Any) -> Any:

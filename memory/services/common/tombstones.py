@@ -15,18 +15,18 @@ BATCH = 200
 
 
 def add_for_mirrors(docs: Any) -> None:
-    """Before they are deleted."""
+    """Adds a tombstone for each mirror among these docs. Call it before they are deleted."""
     ids = list(docs.filter(source__isnull=False).values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
         mirrors = list(docs.model.objects.filter(pk__in=ids[start : start + BATCH]))
         texts = {doc.source: {"title": doc.title, "content": doc.content} for doc in mirrors}
-        for registration, by_pk in host_rows.by_registration(mirrors):  # a row may be ahead of its mirror
+        for registration, by_pk in host_rows.by_registration(mirrors):  # the host's row may be newer than its mirror
             texts |= {source: row.texts for source, row in host_rows.read(registration, by_pk).items()}
         _add(texts)
 
 
 def add_for_owners(developer: str, user: str | None, agent: str | None) -> None:
-    """For their rows that a bulk call has added, and that have no mirror yet."""
+    """Adds tombstones for these owners' rows that have no mirror yet, because a bulk call added them."""
 
     def is_theirs(row: HostRow) -> bool:
         return row.owners == (developer, user or row.owners.user, agent or row.owners.agent)
@@ -36,7 +36,7 @@ def add_for_owners(developer: str, user: str | None, agent: str | None) -> None:
 
 
 def unless_forgotten(found: dict[str, HostRow]) -> dict[str, HostRow]:
-    """Those that may have a mirror. A row whose text has changed loses its tombstone."""
+    """The rows that no tombstone keeps from being mirrored. A row whose text has changed loses its tombstone."""
     keys = {Tombstone.key(source): source for source in found}
     standing = Tombstone.objects.filter(pk__in=keys, text__isnull=False).values_list("pk", "text")
     is_unchanged = {key: text == _hash(found[keys[key]].texts) for key, text in standing}
@@ -46,7 +46,10 @@ def unless_forgotten(found: dict[str, HostRow]) -> dict[str, HostRow]:
 
 
 def bring_forward() -> None:
-    """Release 0.2.0 kept no text in a tombstone, and had some for all rows of an owner. It takes the host's models."""
+    """Converts the tombstones of release 0.2.0, which kept no text and could stand for all rows of an owner.
+
+    It needs the host's models to be registered.
+    """
     earlier = Tombstone.objects.filter(text=None)
     if not (registrations and (keys := set(earlier.values_list("pk", flat=True)))):
         return

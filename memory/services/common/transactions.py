@@ -24,7 +24,7 @@ _has_old_snapshot = ContextVar("has_old_snapshot", default=False)
 
 
 def indexes_lock(developer_id: UUID) -> int:
-    """Writers share it. `reindex` takes it alone for a moment, to be sure that all know of a new index."""
+    """The key of a lock that writers share. `reindex` briefly takes it alone, so that all writers see a new index."""
     return sql.lock_key("indexes", developer_id)
 
 
@@ -43,7 +43,7 @@ def writing(developer_id: UUID) -> Iterator[None]:
         _has_old_snapshot.set(isolation in ("repeatable read", "serializable"))
         with changes.watched():
             yield
-        if nested:  # what the caller's transaction does next is not ours
+        if nested:  # restore `memory.via`, since what the caller's transaction does next is not ours
             sql.rows("SELECT set_config('memory.via', %s, true)", [outer or ""])
 
 
@@ -53,7 +53,7 @@ def has_old_snapshot() -> bool:
 
 
 def retrying(work: Callable[[], T]) -> T:
-    """Again if it loses a race. The work must be one statement or one transaction."""
+    """Runs the work, and again if it loses a race. The work must be one statement or one transaction."""
     attempt = 1
     while True:
         try:

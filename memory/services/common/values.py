@@ -62,7 +62,7 @@ def value(value_type: type[T], row: Any, **given: Any) -> T:
 
 
 def with_owner_names(records: QuerySet[Any]) -> QuerySet[Any]:
-    """With what `record` needs of the owners."""
+    """Annotates the records with their owners' names, which `record` needs."""
     return records.annotate(**{f"{owner}_name": F(f"{owner}__external_id") for owner in ("user", "agent", "session")})
 
 

@@ -66,7 +66,7 @@ def lease() -> timedelta:
 
 
 def first_delay(index: SearchIndex, inline: bool) -> timedelta | None:
-    """When the background may take a new passage. Never, if it has no model for it."""
+    """The delay before the background may embed a new passage, or `None` if it has no model for that index."""
     if not index.has_vectors or index.state == SearchIndex.State.PRIVATE:
         return None
     return lease() if inline else timedelta(0)
@@ -137,7 +137,7 @@ def pin_width(index: SearchIndex, width: int) -> None:
 
 def _fail(ids: list[UUID], error: EmbeddingError) -> None:
     if ids:
-        # Only the class: an embedder's own message may quote the text.
+        # Log only the error's class, since an embedder's own message may quote the text.
         logger.warning(
             "%d passages were not embedded (%s); `memoryctl status` says why", len(ids), type(error).__name__
         )
@@ -160,7 +160,7 @@ def embed_backlog(
     """Embed what is due. Several workers can do so at once, and share the backlog."""
     done = 0
     down: list[UUID] = []
-    # From both ends in turn, or a small write would wait for the whole of someone's import.
+    # Take the oldest and the newest in turn, or a small write would wait for the whole of someone's import.
     for direction in cycle(["ASC", "DESC"]):
         wanted = {"lease": lease(), "skip": down, "only": only, "limit": BATCH}
         if deadline.has_passed() or not (claimed := sql.rows(CLAIM.format(direction=direction), wanted)):
@@ -180,7 +180,7 @@ def embed_backlog(
 
 
 def backlog() -> QuerySet[Passage]:
-    """Waiting for a vector. A passage that was given up on stays here, with a date that never comes."""
+    """The passages that wait for a vector. One that was given up on stays here, with a retry date that never comes."""
     return Passage.objects.filter(embedding__isnull=True, retry_at__isnull=False)
 
 

@@ -37,7 +37,7 @@ class PrivateIndex:
         return validate_vector(self.embedder.embed_query(hooks.screened(text)), self.dimensions)
 
     def embed(self, items: Sequence[Item]) -> dict[str, Vector]:
-        """By text. Whatever the embedder raises reaches the caller as it is."""
+        """The vectors of these items' chunks, by text. Whatever the embedder raises reaches the caller as it is."""
         size = ChunkSize(CHUNK_TOKENS)
         pieces = (piece for item in items for text in item.texts() for piece in chunks(text.body, size))
         texts = list(dict.fromkeys(pieces))
@@ -48,7 +48,7 @@ class PrivateIndex:
         return {text: validate_vector(vector, self.dimensions) for text, vector in zip(texts, vectors, strict=True)}
 
     def save(self, developer_id: UUID, new: list[Item], changed: list[Item], vectors: dict[str, Vector]) -> None:
-        """In the transaction that wrote the items."""
+        """Stores the items' passages and vectors. Call it in the transaction that wrote the items."""
         index = self.row(developer_id)
         if not sql.rows("SELECT FROM memory_searchindex WHERE search_index_id = %s", [index.pk], prepare=True):
             index = self.row(developer_id, fresh=True)  # it was made in a transaction that rolled back

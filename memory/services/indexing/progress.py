@@ -1,4 +1,4 @@
-"""How long jobs report their progress."""
+"""The way that long jobs report their progress."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ def no_progress(stage: str, total: int) -> Callable[[int], object]:
 
 @contextmanager
 def progress_bars(options: dict[str, Any]) -> Iterator[Progress]:
-    """One at a time, on stderr."""
+    """Shows one progress bar at a time, on stderr."""
     with ExitStack() as bars:
 
         def progress(stage: str, total: int) -> Callable[[int], object]:

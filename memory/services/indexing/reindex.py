@@ -85,7 +85,7 @@ def _try_lock(developer_id: UUID) -> bool:
 
 
 def _fill(index: SearchIndex, same_model: SearchIndex | None, progress: Progress) -> None:
-    """Writers add their own passages to it by now, so one pass over what was there before is enough."""
+    """Indexes the existing records. Writers already add their own passages to this index, so one pass is enough."""
 
     def add(rows: Any, ids: Sequence[UUID]) -> None:
         with writing(index.developer_id):
@@ -104,10 +104,10 @@ def _fill(index: SearchIndex, same_model: SearchIndex | None, progress: Progress
 
 def _embed(index: SearchIndex, progress: Progress) -> None:
     waiting = embedding.backlog().filter(search_index=index)
-    waiting.update(retry_at=Now(), attempts=0)  # also what a killed run had taken
+    waiting.update(retry_at=Now(), attempts=0)  # this also frees passages that a killed run had claimed
     embedding.embed_backlog(index.id, progress("Embedding", waiting.count()))
     index.refresh_from_db()
-    # Texts that a working model refuses stay findable by keyword. An outage must not be flipped to.
+    # Texts that a working model refuses stay findable by keyword, but after an outage the index must not go live.
     failed = waiting.exclude(error="")
     if reason := (failed.filter(attempts=0) if index.width else failed).values_list("error", flat=True).first():
         raise EmbeddingError(f"{reason}. The live index is unchanged; run reindex again to resume")

@@ -7,7 +7,7 @@ from memory.models import SearchIndex, Tally
 
 
 def largest_scope(index: SearchIndex) -> int:
-    """In passages."""
+    """The number of passages in the index's largest scope."""
     scopes = Tally.objects.filter(search_index=index)
     by_user = scopes.filter(user__isnull=False).values("user")
     others = scopes.filter(user__isnull=True).values("agent")

@@ -30,7 +30,8 @@ def setting_aside(model: Any, ids: Sequence[UUID], index: Callable[[Sequence[UUI
     try:
         index(ids)
     except Exception as error:
-        if connections.is_operational(error) and not connections.sqlstate(error).startswith("54"):  # too large
+        # Class 54 means that something was too large, which is the row's fault and not the database's.
+        if connections.is_operational(error) and not connections.sqlstate(error).startswith("54"):
             raise
         if len(ids) > 1:
             return sum(setting_aside(model, half, index) for half in (ids[: len(ids) // 2], ids[len(ids) // 2 :]))

@@ -3,7 +3,7 @@
 from memory.db import connections, sql
 from memory.models.passages import SCOPE
 
-# A writer above READ COMMITTED only adds rows.
+# This merges the rows of each place, since a writer above READ COMMITTED only adds rows and never folds them.
 FOLD = f"""
     WITH merged AS (
         DELETE FROM memory_tally WHERE tally_id = ANY(ARRAY(
@@ -12,7 +12,7 @@ FOLD = f"""
         RETURNING place, {SCOPE}, passages, checksum
     ) {{insert}} FROM merged {{grouped}}
 """
-# In one snapshot, so that writers need not wait.
+# This adds the difference between the passages and their tallies. It uses one snapshot, so writers need not wait.
 CORRECT = f"""
     {{insert}} FROM (
         SELECT md5(ROW({SCOPE})::text)::uuid AS place, {SCOPE}, 1 AS passages, stamp AS checksum FROM memory_passage
@@ -32,6 +32,6 @@ def fold() -> None:
 
 
 def recount() -> None:
-    """After tallies were loaded from a dump, on top of those that the triggers made."""
+    """Corrects the tallies after a dump has loaded its own on top of those that the triggers made."""
     sql.rows(CORRECT.format(**PARTS))
     fold()

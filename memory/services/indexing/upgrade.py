@@ -26,7 +26,7 @@ COMPARED = ("position", "heading", "text", "terms", "traits", "digest")
 
 
 def has_all_tables() -> bool:
-    """A host may migrate part of the way, or backwards."""
+    """Whether all our migrations are applied. A host may migrate part of the way, or backwards."""
     executor = MigrationExecutor(connections.connection())
     return not executor.migration_plan(executor.loader.graph.leaf_nodes("memory"))
 

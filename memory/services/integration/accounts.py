@@ -19,7 +19,7 @@ LONGEST_TRANSACTION = timedelta(days=1)
 
 
 def account_deleted(account_id: str, using: str) -> None:
-    """In the transaction that deletes it. `using` is the account's database."""
+    """Forgets an account's users. Call it in the transaction that deletes the account, whose database is `using`."""
     if using == connections.alias():
         _forget(account_id)
     # Two databases cannot commit together. The mark lets the sweep finish, should this process die in between.
@@ -28,7 +28,7 @@ def account_deleted(account_id: str, using: str) -> None:
 
 
 def finish_deletions() -> None:
-    """Only those that are marked, since an account can also be missing because a database was restored."""
+    """Forgets the users of accounts marked as deleted. An unmarked one may be missing only because of a restore."""
     marked = AccountLink.objects.filter(deleting_since__isnull=False)
     for account_id in set(marked.values_list("account_id", flat=True)):
         accounts = get_user_model()._base_manager.using(router.db_for_write(get_user_model()))

@@ -6,7 +6,7 @@ from django.db import router
 
 from memory.models import ApiKey, Developer, Secret, StaffLimit
 
-# These open the way to more than the data, so they are granted by hand.
+# These give access to more than the data, so their permissions are granted by hand.
 WITHHELD = (ApiKey, Secret, StaffLimit)
 GROUPS = {"Memory viewers": ("view",), "Memory editors": ("view", "add", "change", "delete")}
 

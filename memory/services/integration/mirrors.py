@@ -21,7 +21,8 @@ from memory.services.indexing import passages
 
 T = TypeVar("T")
 BATCH = 200
-# Only a process that has registered a model can check its mirrors. A search that meets another is run again without.
+# Only a process that has registered a model can check its mirrors. A search that meets a mirror of an unregistered
+# model sets this, and runs again without such mirrors.
 has_met_unregistered = ContextVar("has_met_unregistered", default=False)
 
 
@@ -31,7 +32,7 @@ class Verified(NamedTuple, Generic[T]):
 
 
 def verified(read: Callable[[], T], docs_among: Callable[[T], Iterable[UUID]]) -> Verified[T]:
-    """What `read` gives once it holds no mirror whose row has gone, or has changed, behind our back."""
+    """Calls `read`, mending stale mirrors, until it returns none whose row has gone or changed without a signal."""
     mended: set[UUID] = set()
     with ExitStack() as narrowed:
         while True:
@@ -98,7 +99,7 @@ def _texts_of(doc: Any) -> dict[str, str]:
 
 
 def _compare(docs: Iterable[Any], mended: Collection[UUID] = ()) -> tuple[dict[UUID, Any], list[Any]]:
-    """The rows of the mirrors that are sound, and the other mirrors."""
+    """The host's rows for the mirrors that are up to date, and a list of the stale mirrors."""
     objects, stale = {}, []
     for registration, mirrors in host_rows.by_registration(docs):
         found = host_rows.read(registration, mirrors)
@@ -113,7 +114,7 @@ def _compare(docs: Iterable[Any], mended: Collection[UUID] = ()) -> tuple[dict[U
 
 
 def _stale_of_the_same_owners(stale: list[Any]) -> Iterator[Any]:
-    """After a bulk change, mending one page of hits at a time would take a search for each."""
+    """All the stale mirrors of these owners. After a bulk change, mending page by page would take a search for each."""
     for developer_id, user_id, agent_id in {(doc.developer_id, doc.user_id, doc.agent_id) for doc in stale}:
         theirs = Doc.objects.filter(developer_id=developer_id, user_id=user_id, agent_id=agent_id, source__isnull=False)
         ids = list(theirs.values_list("pk", flat=True))
@@ -147,7 +148,7 @@ def _store(source: str, doc: Any, row: HostRow, wait: bool) -> bool:
             Doc.objects.filter(pk=doc.pk).change(**ids, **edit)
             passages.index_missing(developer_id, Doc, [doc.pk], wait)
             return True
-        if doc:  # another developer has another index
+        if doc:  # the row has moved to another developer, who has another index, so its mirror is made anew
             deletion.delete(Doc.objects.filter(pk=doc.pk), on_request=False)
         metadata = dict(zip(("model", "pk"), source.split(":", 1), strict=True))
         new = Doc(developer_id=developer_id, source=source, metadata=metadata, indexed=True, **ids, **row.texts)

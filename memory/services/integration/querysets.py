@@ -27,7 +27,7 @@ def hybrid_search(rows: Any, request: Ranking) -> Hits[Any]:
 
 
 def _sources(registration: registry.Registration, rows: Any) -> Any:
-    """A subquery where one will do, so that the keys of a large table stay in the database."""
+    """These rows' sources, as a subquery if possible, so that the keys of a large table stay in the database."""
     pks = rows.order_by().values_list("pk", flat=True)
     if source := source_in_sql(registration, rows):
         return rows.model._base_manager.filter(pk__in=pks).values_list(source)
@@ -35,7 +35,7 @@ def _sources(registration: registry.Registration, rows: Any) -> Any:
 
 
 def _across_developers(docs: Any, request: Ranking) -> Hits[Any]:
-    """Each has an index of its own, and only relevance can be compared between them."""
+    """Searches each developer's own index, and merges by relevance, the only value that compares between indexes."""
     developers = list(docs.order_by().values_list("developer_id", flat=True).distinct())
     if len(developers) == 1:
         return querysets.search_within(developers[0], docs, request)

@@ -24,10 +24,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if not self.pool:
             self._reach(conn_params)
         elif self.pool.closed:
-            with _opening:  # or each of many first callers would connect just to look
+            with _opening:  # or each of many first callers would open a connection to test the database
                 if self.pool.closed:
                     self._reach(conn_params)
-                    self.pool.open(wait=True, timeout=BUSY_SECONDS)  # or the first call makes it grow for nothing
+                    self.pool.open(wait=True, timeout=BUSY_SECONDS)  # wait, or the first call would grow the pool
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
@@ -38,14 +38,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 connection.close()
                 self.pool.putconn(connection)
             except PoolTimeout:
-                # The pool only ever says that it has waited.
+                # The pool's timeout does not say why, so we connect directly to learn the cause.
                 if not self._is_busy():
                     self._reach(conn_params)
                 if time.monotonic() > deadline:
                     raise
 
     def _is_busy(self) -> bool:
-        """Whether others hold connections of the pool. Then the database is up, and a role may have none to spare."""
+        """Whether other threads hold pooled connections. If so the database is up, and its role may allow no more."""
         return any(not raw.closed for raw in list(self._lent[self.alias]))
 
     def close(self) -> None:

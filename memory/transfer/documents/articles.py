@@ -39,7 +39,7 @@ def remove_surroundings(page: BeautifulSoup, left_out: Counter[str]) -> None:
 
 
 def _is_banner(tag: Tag) -> bool:
-    """A section on cookies, in a policy or a recipe, has such a name too, but it asks for no answer."""
+    """Whether it is a cookie banner. A policy's or a recipe's section on cookies is named alike, but asks nothing."""
     names = _names(tag)
     is_named, floats = CONSENT.search(names), tag.name == "dialog" or NOTICE.search(names)
     if not (is_named or floats) or _size(tag) > BANNER_CHARS:
@@ -52,7 +52,7 @@ def _is_banner(tag: Tag) -> bool:
 def _is_menu(tag: Tag) -> bool:
     if tag.name == "nav" or tag.get("role") in ("navigation", "menu", "menubar", "search"):
         return True
-    # By its share of links, so that a restaurant's menu stays.
+    # We go by its share of links, so that a restaurant's menu stays.
     return bool(LINKS.search(_names(tag))) and sum(map(_size, tag("a"))) > 0.6 * _size(tag)
 
 

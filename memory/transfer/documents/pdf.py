@@ -100,7 +100,7 @@ def _blocks(lines: list[Line]) -> Iterator[str]:
     body = max(sizes, key=sizes.__getitem__, default=0)
     levels = sorted((size for size in sizes if size > HEADING_SCALE * body), reverse=True)
     words = set(WORD.findall(BROKEN_WORD.sub(" ", "\n".join(line.text for line in lines)).lower()))
-    if kinds["code"] > 9 * kinds["text"]:  # typed throughout, so it is prose
+    if kinds["code"] > 9 * kinds["text"]:  # a document that is nearly all monospaced is prose
         lines = [line._replace(kind="text") if line.kind == "code" else line for line in lines]
     for (kind, level), run in groupby(
         lines, lambda line: (line.kind, line.kind == "text" and line.size in levels and line.size)
