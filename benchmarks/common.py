@@ -1,5 +1,6 @@
 """What the benchmarks share: a database of their own, and tables in Markdown."""
 
+import io
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -31,7 +32,10 @@ def own_store(name: str, embedder: str, site: bool = False) -> Iterator[tuple["m
             os.environ["DJANGO_SETTINGS_MODULE"] = "memory.standalone.settings"
             django.setup()
             call_command("migrate", verbosity=0)
-        yield memory.connect(), server.url
+        store = memory.connect()
+        if embedder.startswith("benchmarks.vectors"):  # the package has classifiers only for the model itself
+            call_command("memory_fit", verbosity=0, stdout=io.StringIO())
+        yield store, server.url
     finally:
         server.stop()
 

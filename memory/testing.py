@@ -14,6 +14,7 @@ class FakeEmbedder(Embedder):
     """Instant and repeatable, with no download. Texts are as similar as the words they share."""
 
     dimensions = 256
+    knows_meaning = False
 
     def embed(self, texts: list[str]) -> list[Vector]:
         return [self._vector(text) for text in texts]

@@ -37,6 +37,31 @@ ImportFormat = Literal[
     "mem0",
     "kuralle",
 ]
+StatementKind = Literal["limit", "instruction", "fact", "plan"]
+# A statement's scores are stored in this order, so a new topic goes at the end.
+Topic = Literal[
+    "identity",
+    "health",
+    "food",
+    "family",
+    "pets",
+    "home",
+    "location",
+    "work",
+    "education",
+    "money",
+    "schedule",
+    "travel",
+    "transport",
+    "fitness",
+    "sports",
+    "hobbies",
+    "media",
+    "style",
+    "shopping",
+    "tech",
+    "beliefs",
+]
 BlockAction = Literal["append", "replace", "remove"]
 Id = str | int | UUID
 
@@ -95,6 +120,7 @@ class MemoryRecord(StoredRecord):
     memory_type: str
     category: str
     key: str | None
+    pinned: bool = False
     version: int
     superseded_at: datetime | None
 
@@ -134,6 +160,7 @@ class Hit(Record):
     memory_type: str | None = None
     category: str | None = None
     key: str | None = None
+    pinned: bool = False
     role: str | None = None
     name: str | None = None
     external_id: str | None = None
@@ -207,12 +234,35 @@ class BlockRevision:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Statement:
+    """A sentence in which a user says something lasting about themselves, in their own words."""
+
+    id: str
+    text: str
+    kind: StatementKind
+    topic: Topic | None  # an instruction has none
+    day: date  # on which it was said
+    message_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """What is known of a person, by topic."""
+
+    text: str
+    tokens: int
+    statements: list[Statement]
+    facts: list[MemoryRecord]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Context:
     text: str
     tokens: int
     items: list[Hit]
     blocks: list[BlockRecord]
     degraded: bool
+    statements: list[Statement] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class MemoryAdmin(RecordAdmin):
     list_display = ["text", "key", "is_current", "occurred_at", "expires"]
     list_filter = [*RecordAdmin.list_filter, "memory_type", filters.CurrentFilter]
     fieldsets = [
-        (None, {"fields": ["content", "seen", "memory_type", "category", "key", "metadata", "language"]}),
+        (None, {"fields": ["content", "seen", "memory_type", "category", "key", "pinned", "metadata", "language"]}),
         OWNED,
         TIMES,
     ]

@@ -109,7 +109,7 @@ def _results(request: Any, form: PlaygroundForm, kinds: list[str]) -> dict[str, 
         raise PermissionDenied
     asked = {"query": data["query"], **shared, **({"max_tokens": data["max_tokens"]} if data["max_tokens"] else {})}
     recall = parse(ContextRequest, asked)
-    words = data["query"] if isinstance(data["query"], str) else queries.of(form.developer_id, recall).texts[0]
+    words = data["query"] if isinstance(data["query"], str) else queries.need_of(form.developer_id, recall).text
     body = {"query": words, **shared, **({} if data["alpha"] is None else {"alpha": data["alpha"]})}
     modes = {mode: title for mode, title in MODES.items() if mode != "vector" or settings().EMBEDDER != "none"}
     columns = [
@@ -136,7 +136,10 @@ def _context(request: Any, developer_id: Any, recall: ContextRequest) -> dict[st
 
     def line_of(entry: Any, why: str) -> dict[str, Any]:
         hit = entry.line.item
-        return {**sources[entry.pk], "hit": hit, "text": hit.passage or hit.content, "why": why}
+        found = {**sources[entry.pk], "hit": hit, "text": hit.passage or hit.content, "why": why}
+        if statement := entry.line.statement:
+            found["kind"] = ", ".join(filter(None, [f"Statement: {statement.kind}", statement.topic]))
+        return found
 
     return {
         "recalled": found.context,

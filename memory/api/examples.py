@@ -57,7 +57,7 @@ BODIES: dict[str, dict[str, Any]] = {
 BLOCK = {"scope": "user", "owner": "ana", "key": "USER"}
 QUERIES: dict[str, dict[str, Any]] = {
     **dict.fromkeys(["BlockHistory", "BlockKey", "BlockOwner"], BLOCK),
-    **dict.fromkeys(["ChatListing", "Listing", "McpOwners", "Options"], ANA),
+    **dict.fromkeys(["ChatListing", "Listing", "McpOwners", "Options", "ProfileRequest"], ANA),
     **dict.fromkeys(["ChatName", "ChatWindow"], BODIES["ChatName"]),
     "FileView": {**ANA, "path": "/memories"},
     "ItemGet": {**ITEM, "namespace": "notes.ana"},

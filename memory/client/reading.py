@@ -25,6 +25,7 @@ from memory.types import (
     MessageRecord,
     Mode,
     Page,
+    Profile,
     Related,
     Role,
     SearchKind,
@@ -88,11 +89,23 @@ class ReadCalls(Client):
         min_relevance: float | None = None,
         timezone: str | tzinfo | None = None,
     ) -> Context:
-        """Text for a prompt: the owners' blocks, and the facts, turns and passages that matter for the query.
+        """Text for a prompt: the owners' blocks, and the statements, facts, turns and passages that the query needs.
 
         The query may be the latest messages of the conversation. They are not repeated in the text.
         """
         return self._call(operations.CONTEXT, locals())
+
+    def profile(
+        self,
+        *,
+        user: UserId | Unset = UNSET,
+        agent: Id | None = None,
+        max_tokens: int = 200_000,
+        timezone: str | tzinfo | None = None,
+        as_of: When = None,
+    ) -> Profile:
+        """What is known of a person: the lasting things that they have said, and their saved facts, by topic."""
+        return self._call(operations.PROFILE, locals())
 
     def related(
         self, id: Id, *, depth: int = 1, relation: str | None = None, limit: int = 100
@@ -159,6 +172,7 @@ class ReadCalls(Client):
 
     asearch = async_twin(search)
     acontext = async_twin(context)
+    aprofile = async_twin(profile)
     arelated = async_twin(related)
     ahistory = async_twin(history)
 

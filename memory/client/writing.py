@@ -42,11 +42,12 @@ class WriteCalls(ReadCalls):
         ttl: Ttl = UNSET,
         key: str | None = None,
         supersedes: Id | None = None,
+        pinned: bool = False,
         id: Id | None = None,
         language: str | None = None,
         wait: bool = True,
     ) -> MemoryRecord:
-        """Store a fact. An exact repeat returns the memory that is already there."""
+        """Store a fact; a `pinned` one is in every context. An exact repeat returns the memory that is there."""
         return self._call(operations.REMEMBER, locals())
 
     def remember_many(self, items: Iterable[Mapping[str, Any]], *, wait: bool = True) -> builtins.list[MemoryRecord]:

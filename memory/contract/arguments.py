@@ -68,6 +68,7 @@ class RecordChanges(TypedDict, total=False):
     wait: bool
     memory_type: MemoryType
     category: str
+    pinned: bool
     version: int | None
     name: str
     title: str

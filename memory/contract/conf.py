@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    DirectoryPath,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 APP_NAME = "django-agent-memory"
 MB = 1024 * 1024
@@ -38,6 +47,8 @@ class Settings(BaseModel):
     EMBEDDING_BATCH_TOKENS: PositiveInt = 100_000
     EMBEDDING_TIMEOUT: PositiveFloat = 10
     MODEL_DIR: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP_NAME) / "models")
+
+    EXAMPLES_DIR: DirectoryPath | None = None
 
     LANGUAGE: str = "english"
     CHUNK_TOKENS: Annotated[int, Field(ge=32, le=8000)] = 256

@@ -27,6 +27,14 @@ CONTEXT = RECALL.add(
     reads=True,
     description="Text to paste into a prompt, within `max_tokens`.",
 )
+PROFILE = RECALL.add(
+    "profile",
+    "GET profile",
+    "services.context.profile.build",
+    query=reading.ProfileRequest,
+    reply=types.Profile,
+    description="What is known of a person: their statements and saved facts, by topic.",
+)
 FORGET = RECALL.add(
     "forget",
     "POST forget",

@@ -25,6 +25,8 @@ class Tokenizer(NamedTuple):
 class Embedder(ABC):
     """Turns texts into vectors. Subclass it, and name the class in `MEMORY["EMBEDDER"]`."""
 
+    knows_meaning = True  # if not, no classifier is fitted on its vectors
+
     @abstractmethod
     def embed(self, texts: list[str]) -> Sequence[Any]:
         """One vector for each text, in order. Raise `EmbedderDown` if no text could succeed now."""

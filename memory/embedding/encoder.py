@@ -45,11 +45,15 @@ class Encoder:
         raw = self._call(lambda embedder: embedder.embed_query(self.space.query_prefix + text))
         return validate_vector(raw, self.dimensions)
 
+    def queries(self, texts: Sequence[str]) -> list[Vector]:
+        return [self.query(texts[0])] if len(texts) == 1 else self.together(texts, [])
+
     def together(self, queries: Sequence[str], passages: Sequence[str]) -> list[Vector]:
         """Embeds all of these or raises. It takes one call if the model embeds queries as it does passages."""
         texts = [self.space.passage_prefix + text for text in passages]
         if self._unguarded(lambda embedder: type(embedder).embed_query is not Embedder.embed_query):
-            return [*map(self.query, queries), *(validate_vector(raw, self.dimensions) for raw in self._vectors(texts))]
+            vectors = self._vectors(texts) if texts else []
+            return [*map(self.query, queries), *(validate_vector(raw, self.dimensions) for raw in vectors)]
         texts[:0] = [self.space.query_prefix + text for text in queries]
         return [validate_vector(raw, self.dimensions) for raw in self._vectors(texts)]
 

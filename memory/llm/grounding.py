@@ -3,15 +3,14 @@
 import re
 
 from memory.llm.prompt import Passage
-from memory.text import analysis, cues, dates
+from memory.text import analysis, dates, sentences
 
 SHORT_ANSWER_WORDS = 8
 PREFIX_CHARS = 4  # stands in for a stemmer, since the message's language is unknown
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
-QUESTION_MARK = re.compile("[" + "".join(cues.QUESTION_MARKS) + "\u037e]")
+QUESTION_MARK = re.compile("[" + "".join(sentences.QUESTION_MARKS) + "\u037e]")
 # Words that other languages seldom have.
 ENGLISH = {"the", "and", "you", "that", "with", "have", "would", "what", "this"}
-# Kept apart from those of `cues`, which only rank. These decide what is stored and what is superseded.
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 FIRST_PERSON = re.compile(r"\b(i|my|me|mine|we|our|us|as an?)\b", re.I)
 # "Would I need a visa?" says nothing of the one who asks.

@@ -16,7 +16,7 @@ from memory.models.platform.tasks import Step, Task, TaskVersion, Tool, Workflow
 from memory.models.platform.usage import Usage
 from memory.models.tenants import ApiKey, Developer, StaffLimit
 from memory.models.traffic import Counter, Receipt
-from memory.models.upkeep import Sweep
+from memory.models.upkeep import FittedClassifiers, Sweep
 
 __all__ = [
     "AccountLink",
@@ -31,6 +31,7 @@ __all__ = [
     "Entry",
     "Execution",
     "File",
+    "FittedClassifiers",
     "Item",
     "Job",
     "Link",

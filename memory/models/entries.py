@@ -1,10 +1,12 @@
 import json
+from datetime import date, timezone, tzinfo
 from typing import Any, ClassVar, cast, get_args
 
 from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils.text import Truncator
+from django.utils.timezone import make_aware
 
 from memory.contract.conf import settings
 from memory.contract.inputs import payloads
@@ -13,12 +15,12 @@ from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, ValueField
 from memory.models.base import TenantModel, Timestamped, about_to_edit, primary_key, tenant_constraints, tenant_fk
 from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
-from memory.text import hooks
+from memory.text import dates, hooks
 from memory.text.markers import recallable
 from memory.types import Json, Role
 
 ROLES = {name: name for name in get_args(Role)}
-TEXT = ("content", "name", "role", "language", "pending")
+TEXT = ("content", "name", "role", "language", "pending", "occurred_at")  # which decides what "tomorrow" is
 NEXT_POSITION = """
     PERFORM FROM memory_session WHERE session_id = NEW.session_id FOR NO KEY UPDATE;
     SELECT coalesce(max(position) + 1, 0) INTO NEW.position FROM memory_entry WHERE session_id = NEW.session_id;
@@ -69,6 +71,7 @@ class Entry(OwnedRecord):
     payload = models.TextField(null=True, editable=False, help_text="Its provider's JSON, if that has more.")  # noqa: DJ001
     payload_class = models.CharField(null=True, editable=False)  # noqa: DJ001
     external_id = IdField(null=True, blank=True, help_text="A second message with this id is not stored.")
+    utc_offset = models.DurationField(null=True, editable=False, help_text="Of the speaker's zone, if that is not UTC.")
     pending = models.BooleanField(default=False, db_default=False, editable=False, help_text="Then it is not recalled.")
 
     objects: ClassVar[EntryQuerySet] = cast(Any, EntryQuerySet.as_manager())
@@ -161,6 +164,11 @@ class Entry(OwnedRecord):
             for role, text in said
             if text and not self.pending
         ]
+
+    def day(self, zone: tzinfo) -> date:
+        """The speaker's own date, or the date in that zone if we do not know theirs."""
+        moment = self.occurred_at if self.occurred_at.tzinfo else make_aware(self.occurred_at)
+        return dates.day_of(moment, self.has_time, timezone(self.utc_offset) if self.utc_offset else zone)
 
     def words(self) -> str:
         """What may be recalled of what its speaker said."""

@@ -44,6 +44,7 @@ class SearchIndex(TenantModel, Timestamped):
     analyser = models.PositiveIntegerField()
     stemmer = models.CharField(blank=True, default="", db_default="", help_text="Stems change between its releases.")
     upgraded = models.JSONField(default=dict, db_default={}, editable=False, help_text="How far an upgrade has come.")
+    classifiers = models.CharField(blank=True, default="", db_default="", help_text="The key of those that judged it.")
     has_hnsw = models.BooleanField("HNSW", default=False)
 
     class Meta:

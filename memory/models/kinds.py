@@ -50,14 +50,19 @@ MEMORY = RecordKind(
     "memory",
     MemoryRecord,
     MemoryChange,
-    {"id": "r.public_id", **OWNED_FIELDS, **CONTENT_FIELDS, **columns("memory_type", "category", "key")},
+    {"id": "r.public_id", **OWNED_FIELDS, **CONTENT_FIELDS, **columns("memory_type", "category", "key", "pinned")},
 )
 MESSAGE = RecordKind(
     "message",
     "entry",
     MessageRecord,
     MessageChange,
-    {"id": "r.entry_id::text", **OWNED_FIELDS, **CONTENT_FIELDS, **columns("role", "name", "external_id")},
+    {
+        "id": "r.entry_id::text",
+        **OWNED_FIELDS,
+        **CONTENT_FIELDS,
+        **columns("role", "name", "external_id", "utc_offset"),
+    },
 )
 DOC = RecordKind(
     "doc",

@@ -98,6 +98,7 @@ class Memory(OwnedRecord):
     memory_type = models.CharField(choices=MEMORY_TYPES, default="episodic", db_default="episodic")
     category = LabelField(default="general", db_default="general")
     key = IdField(null=True, blank=True, help_text="A later memory with the same key supersedes this one.")
+    pinned = models.BooleanField(default=False, db_default=False, help_text="Then it is in every context.")
     superseded_at = models.DateTimeField(null=True, editable=False)
     superseded_by = tenant_fk("self", null=True, on_delete=models.DO_NOTHING, db_index=False, editable=False)
     extracted = models.BooleanField(db_default=False, editable=False, help_text="Then it goes with its last source.")
@@ -125,7 +126,10 @@ class Memory(OwnedRecord):
         ]
         constraints = [
             *record_constraints(
-                "memory", text=TEXT, copied=("superseded_at",), also_written=("memory_type", "category", "key")
+                "memory",
+                text=TEXT,
+                copied=("superseded_at", "pinned"),
+                also_written=("memory_type", "category", "key", "pinned"),
             ),
             *tenant_constraints("memory", "superseded_by", on_delete="SET NULL"),
             models.UniqueConstraint(name="memory_memory_public_id", fields=["public_id", "developer"]),

@@ -1,7 +1,13 @@
 """What ranking reads of a passage, as one binary record."""
 
+from typing import get_args
+
 import numpy as np
 
+from memory.text.traits import Trait
+from memory.types import Topic
+
+SCORES = 2 + len(get_args(Topic))  # bytes
 SOURCE = "coalesce(memory_id, entry_id, doc_id, item_id)"
 
 
@@ -21,7 +27,7 @@ STORED = {
     "length": ("int4send(cardinality(string_to_array(terms, ' ')))", "i4"),
     "is_message": ("boolsend(entry_id IS NOT NULL)", "?"),
     "is_doc": ("boolsend(doc_id IS NOT NULL)", "?"),
-    "asks": ("boolsend(strpos(right(text, 120), '?') > 0)", "?"),
+    "unused": ("boolsend(strpos(right(text, 120), '?') > 0)", "?"),
     "superseded": ("boolsend(superseded_at IS NOT NULL)", "?"),
     "embedded": ("boolsend(embedding IS NOT NULL)", "?"),
     "occurred_at": ("timestamptz_send(occurred_at)", "i8"),
@@ -34,6 +40,12 @@ COMPUTED = {
     "traits": ("int4send(traits)", "i4"),
     "digest": ("int8send(digest)", "i8"),
     "is_item": ("boolsend(item_id IS NOT NULL)", "?"),
+    "asks": (f"boolsend(traits & {int(Trait.ASKS)} <> 0)", "?"),
+    "has_user": ("boolsend(user_id IS NOT NULL)", "?"),
+    "pinned": ("boolsend(pinned)", "?"),
+    "scores": (f"coalesce(scores, decode(repeat('00', {SCORES}), 'hex'))", f"V{SCORES}"),
+    # In days from 2000-01-01, and 0 if it speaks of none.
+    **{day: (f"date_send(coalesce({day}, '2000-01-01'))", "i4") for day in ("first_day", "last_day")},
     "has_time": ("boolsend(has_time)", "?"),
     "superseded_at": ("timestamptz_send(coalesce(superseded_at, 'infinity'))", "i8"),
 }

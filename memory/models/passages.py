@@ -50,7 +50,8 @@ def scope_indexes(table: str, *then: str) -> list[models.Index]:
 
 
 SCOPE = "developer_id, search_index_id, kind, user_id, agent_id, session_id, namespace"
-RANKED_BY = "position, terms, traits, digest, embedding, occurred_at, has_time, expires_at, superseded_at"
+RANKED_BY = "position, terms, traits, digest, embedding, occurred_at, has_time, expires_at, superseded_at, pinned"
+UNJUDGED = Q(judged=False, chunk=0, kind__in=["memory", "message"])
 TALLY = """
     WITH change AS (
         SELECT md5(ROW({place})::text)::uuid AS place, {place}, sum(passages) AS passages, bit_xor(stamp) AS checksum
@@ -101,7 +102,10 @@ class PassageQuerySet(QuerySet["Passage"]):
 
 
 class Passage(ScopedRow):
-    """A chunk of a record. Its text never changes, so a late vector cannot land on other words."""
+    """A chunk of a record. Its text never changes, so a late vector cannot land on other words.
+
+    One of the kind "statement" is a sentence of a message. Its `chunk` is -1 less the place where it starts there.
+    """
 
     id = primary_key("passage_id")
     memory = record_fk("memory.Memory")
@@ -116,6 +120,11 @@ class Passage(ScopedRow):
     language = models.CharField()
     terms = models.TextField(blank=True, help_text="The analysed words, repeats included.")
     traits = models.IntegerField(db_default=0, help_text="The flags of `text.traits`.")
+    judged = models.BooleanField(db_default=False, help_text="Whether the classifiers have seen it.")
+    scores = models.BinaryField(null=True, help_text="How surely it is lasting, of its kind, and of each topic.")
+    first_day = models.DateField(null=True, blank=True, help_text="Of the days that it speaks of, as by “tomorrow”.")
+    last_day = models.DateField(null=True, blank=True)
+    pinned = models.BooleanField(db_default=False)
     digest = models.BigIntegerField(db_default=0, help_text="Of the record's whole text; 0 if unknown.")
     search_vector = models.GeneratedField(
         expression=Func(Func(F("terms"), Value(" "), function="string_to_array"), function="array_to_tsvector"),
@@ -150,6 +159,7 @@ class Passage(ScopedRow):
                 fields=["retry_at"],
                 condition=Q(embedding__isnull=True, retry_at__isnull=False),
             ),
+            models.Index(name="memory_passage_unjudged", fields=["search_index", "session"], condition=UNJUDGED),
         ]
         constraints = [
             *tenant_constraints("passage", "search_index", *RECORD_FIELDS),

@@ -16,3 +16,17 @@ class Sweep(TenantModel):
 
     def __str__(self) -> str:
         return f"sweep of {self.finished_at:%Y-%m-%d %H:%M}"
+
+
+class FittedClassifiers(TenantModel):
+    """Classifiers that were fitted here, for an embedder or for examples that the package has none for."""
+
+    id = primary_key("fitted_classifiers_id")
+    key = models.CharField(unique=True, help_text="A digest of the embedder and the examples.")
+    weights = models.BinaryField()
+
+    class Meta:
+        verbose_name_plural = "fitted classifiers"
+
+    def __str__(self) -> str:
+        return self.key

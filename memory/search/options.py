@@ -15,6 +15,7 @@ class RankOptions:
     newest_first: bool = False
     # Whether a search without a vector goes on to the rows that match no word.
     include_unmatched: bool = False
+    labels: dict[str, float] | None = None  # of the query, if the caller has had it judged
     with_relevance: bool = True  # if false, the model's cosines are not calibrated, which only relevance needs
 
 

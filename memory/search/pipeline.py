@@ -1,9 +1,12 @@
 """One search, from top to bottom: candidates, features, rank, select, load."""
 
 import logging
+import re
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
+from memory.classifiers import fitted
+from memory.classifiers.linear import Scores
 from memory.contract.conf import settings
 from memory.contract.errors import EmbeddingError, InvalidInput
 from memory.contract.inputs.reading import Ranking
@@ -18,14 +21,14 @@ from memory.search.index.indexes import live_index
 from memory.search.index.loader import CandidateLoader
 from memory.search.metrics import metrics
 from memory.search.options import DEFAULT_OPTIONS, RankOptions
-from memory.search.query import ParsedQuery
+from memory.search.query import ParsedQuery, owners_name
 from memory.search.ranking import changes, reranking, selection, weights
 from memory.search.ranking.features import conversation, keywords, phrases, similarity, time
 from memory.search.ranking.features.base import Features
 from memory.search.ranking.ranked import Ranked
 from memory.search.results import SearchResult
 from memory.search.scope import SearchScope
-from memory.text import cues, hooks
+from memory.text import hooks
 from memory.text.chunking import clip
 from memory.types import Hits
 
@@ -46,13 +49,14 @@ def rank(
     """Also whether the search is degraded."""
     index = live_index(scope.developer_id, fresh=scope.visibility is None)
     while index:
-        query_vector, degraded = _query_vector(index, request, vector)
+        query_vector, degraded = _query_vector(index, scope, request, vector)
         if ranked := rank_in_index(index, scope, request, query_vector, options):
             return ranked, not _rerank(ranked, request) or degraded
         # The index looks empty. So does one that `reindex` has just replaced.
         searched, index = index, live_index(scope.developer_id, fresh=True)
         if index == searched:
             break
+        vector = None  # it may be of another model
     return None, False
 
 
@@ -75,7 +79,7 @@ def rank_in_index(
     # 3. Rank: the weighted parts of each score, which `explain` shows.
     parts = weights.weigh(candidates, features, request)
     ranked = Ranked(scope, candidates, features, parts, vector, index.width, cosine_range)
-    if features.query and features.mode != "vector" and cues.ASKS_ABOUT_THE_PRESENT.search(features.query.folded):
+    if features.query and features.mode != "vector" and features.query.asks("present"):
         ranked.add("latest", changes.correction(ranked))
     ranked.eligible = selection.eligible(ranked, request, options)
     return ranked
@@ -104,7 +108,9 @@ def _degraded(cause: Trouble) -> None:
     Counter.note(cause)
 
 
-def _query_vector(index: SearchIndex, request: Ranking, given: Vector | None) -> tuple[Vector | None, bool]:
+def _query_vector(
+    index: SearchIndex, scope: SearchScope, request: Ranking, given: Vector | None
+) -> tuple[Vector | None, bool]:
     """The vector, or `None` where the search needs none, and whether the model failed to give one."""
     wants_cosines = request.min_similarity is not None
     if given is not None:
@@ -116,17 +122,35 @@ def _query_vector(index: SearchIndex, request: Ranking, given: Vector | None) ->
             field = "min_similarity" if wants_cosines else "mode"
             raise InvalidInput("needs vectors, but the embedder is 'none'", field=field)
         return None, False
-    if not index.width:  # nothing has been embedded yet
-        return None, True
+    [vector], degraded = embedded(index, [request.query], scope.user)
+    return vector, degraded
+
+
+def embedded(index: SearchIndex, queries: list[str], user: str | None) -> tuple[list[Any], bool]:
+    """A vector or `None` for each query, and whether the model failed to give them."""
+    if not index.width:  # it has no model, or nothing has been embedded yet
+        return [None] * len(queries), index.has_vectors
     connections.release()
     try:
-        return index.encoder().query(clip(hooks.screened(request.query.strip()), index.chunk_tokens)), False
+        # Or the user's name would make the query like every fact that has it.
+        nameless = [owners_name(user).sub(_as_oneself, text) if user else text for text in queries]
+        texts = [clip(hooks.screened(text.strip()), index.chunk_tokens) for text in nameless]
+        return index.encoder().queries(texts), False
     except InvalidInput:  # BEFORE_WRITE keeps this query from the model
-        return None, True
+        pass
     except EmbeddingError as error:
         logger.warning("Searching by keyword only (%s)", type(error).__name__)
         _degraded(Trouble.EMBEDDER)
-        return None, True
+    return [None] * len(queries), True
+
+
+def _as_oneself(name: re.Match[str]) -> str:
+    return "my" if name[0][-2:] in ("'s", "’s") else "I"
+
+
+def judged(index: SearchIndex, queries: list[str], vectors: list[Any]) -> list[Scores]:
+    """What each query asks for."""
+    return fitted.of(index.space).scores("requests", queries, vectors)
 
 
 def _features(
@@ -145,8 +169,9 @@ def _features(
         if not (options.with_relevance or request.all_words):
             return features
 
+    labels = options.labels or judged(loader.index, [request.query], [vector])[0]
     languages = {*candidates.languages, options.language or loader.index.language}
-    query = ParsedQuery.parse(request.query, languages)
+    query = ParsedQuery.parse(request.query, languages, labels, loader.scope.user)
     matches = keywords.find(candidates, query, options.typo_threshold)
     features.query, features.matches, features.periods = query, matches, time.periods(candidates, query, now)
     features.add(**time.features(candidates, query, matches, features.periods))

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
-from memory.text import analysis, cues
+from memory.classifiers.linear import Scores
+from memory.search.parameters import LIKELY
+from memory.text import analysis
 
 MAX_WORDS = 300  # distinct ones; the rest of a pasted page adds time and no precision
 MAX_PHRASES = 8
@@ -21,11 +22,8 @@ class QueryWord:
     is_identifier: bool = False
     may_be_a_typo: bool = False
     is_stop_word: bool = False
+    is_owner: bool = False  # the name of the user who is searched, which says nothing of the subject
     share: float = 1  # of a word, since a word of Thai is many terms
-
-    @property
-    def is_framing(self) -> bool:
-        return self.text in cues.FRAMING
 
 
 @dataclass(frozen=True)
@@ -35,14 +33,19 @@ class ParsedQuery:
     words: list[QueryWord]
     phrases: list[str]
     is_all_quoted: bool
+    labels: Scores  # what the classifier of requests makes of it
 
     @classmethod
-    def parse(cls, query: str, languages: Iterable[str]) -> "ParsedQuery":
+    def parse(
+        cls, query: str, languages: Iterable[str], labels: Scores | None = None, owner: str | None = None
+    ) -> "ParsedQuery":
         folded = analysis.fold(query)
         typed = list(dict.fromkeys(analysis.words(folded) + analysis.parts_of_names(query)))[:MAX_WORDS]
         stemmers = [analysis.stems(typed, language) for language in languages]
         names = set(analysis.words(analysis.fold(" ".join(word for word in query.split() if word[0].isupper()))))
         words = [_word(word, [stem[word] for stem in stemmers], word in names) for word in typed]
+        own_name = analysis.words(analysis.fold(" ".join(owners_name(owner).findall(query)))) if owner else []
+        words = [replace(word, is_owner=word.text in own_name) for word in words]
         words += [QueryWord(found, frozenset([found]), is_identifier=True) for found in analysis.identifiers(folded)]
         words += [
             QueryWord(gram, frozenset([gram]), share=analysis.share_of_a_word(gram))
@@ -52,16 +55,22 @@ class ParsedQuery:
         quoted = [analysis.phrase_form(plain or curly) for plain, curly in QUOTED.findall(query)[:MAX_PHRASES]]
         phrases = [phrase for phrase in quoted if phrase.strip()]
         is_all_quoted = bool(phrases) and not analysis.phrase_form(QUOTED.sub(" ", query)).strip()
-        return cls(query, folded.replace("’", "'"), list(distinct.values())[: 2 * MAX_WORDS], phrases, is_all_quoted)
+        return cls(
+            query,
+            folded.replace("’", "'"),
+            list(distinct.values())[: 2 * MAX_WORDS],
+            phrases,
+            is_all_quoted,
+            labels or {},
+        )
 
-    @cached_property
-    def is_small_talk(self) -> bool:
-        return cues.is_small_talk(self.folded)
+    def asks(self, label: str) -> bool:
+        return self.labels.get(label, 0) > LIKELY
 
-    @cached_property
-    def asks_what_the_assistant_said(self) -> bool:
-        asks = cues.ASKS_WHAT_THE_ASSISTANT_SAID.search(self.folded)
-        return bool(asks) and not cues.ASKS_WHAT_THE_USER_SAID.search(self.folded)
+
+def owners_name(user: str) -> re.Pattern[str]:
+    """Matches a user's id where a query writes it as a name."""
+    return re.compile(rf"\b(?=[^\W\d_a-z])(?i:{re.escape(user)})\b(?:['’]s\b)?")
 
 
 def _word(text: str, stems: list[str], is_name: bool) -> QueryWord:

@@ -31,6 +31,10 @@ class SearchScope:
     excluded_texts: frozenset[int] = field(default=frozenset(), compare=False)
     excluded_speakers: frozenset[int] = field(default=frozenset(), compare=False)  # as traits; 0 is the user
 
+    @property
+    def user(self) -> str | None:
+        return self.visibility.user if isinstance(self.visibility, Visibility) else None
+
     def by_owner(self) -> list["SearchScope"]:
         """The same passages without the filters, with an agent's knowledge apart, so that its users share it."""
         seen = self.visibility
@@ -38,7 +42,7 @@ class SearchScope:
             return [SearchScope(self.developer_id, self.kinds, seen)]
         own = SearchScope(self.developer_id, self.kinds, replace(seen, with_knowledge=False))
         known = SearchScope(
-            self.developer_id, self.kinds - {"message"}, Visibility(self.developer_id, agent=seen.agent)
+            self.developer_id, self.kinds - {"message", "statement"}, Visibility(self.developer_id, agent=seen.agent)
         )
         return [own, known] if seen.with_knowledge and known.kinds else [own]
 

@@ -27,19 +27,20 @@ INSERT = """
         FROM jsonb_to_recordset(%(rows)s) new (
             n int, memory_id uuid, id text, user_id uuid, agent_id uuid, session_id uuid, key text, content text,
             memory_type text, category text, metadata jsonb, occurred_at timestamptz, has_time boolean,
-            language text, ttl float8)
+            language text, ttl float8, pinned boolean)
     ), saved AS (
         INSERT INTO memory_memory AS old (
             memory_id, public_id, developer_id, user_id, agent_id, session_id, key, content, memory_type,
-            category, metadata, occurred_at, has_time, language, ttl, indexed)
+            category, metadata, occurred_at, has_time, language, ttl, pinned, indexed)
         SELECT DISTINCT ON (identity)
             first_value(memory_id) OVER (PARTITION BY identity ORDER BY n), coalesce(id, ''), %(developer)s,
             user_id, agent_id, session_id, key, content, memory_type, category, metadata,
             coalesce(occurred_at, statement_timestamp()), coalesce(has_time, false), coalesce(language, ''),
-            make_interval(secs => ttl), true
+            make_interval(secs => ttl), bool_or(pinned) OVER (PARTITION BY identity), true
         FROM new ORDER BY identity, ttl DESC NULLS FIRST, n
         ON CONFLICT (fingerprint, developer_id) DO UPDATE SET
             extracted = false,
+            pinned = old.pinned OR excluded.pinned,
             ttl = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
                        THEN old.ttl ELSE excluded.ttl END,
             expires_at = CASE WHEN old.expires_at IS NULL OR old.expires_at > excluded.expires_at
@@ -50,7 +51,7 @@ INSERT = """
     ORDER BY n
 """
 NOW = "SELECT statement_timestamp()"
-REPLACED = ("content", "memory_type", "category", "metadata", "key")
+REPLACED = ("content", "memory_type", "category", "metadata", "key", "pinned")
 
 
 def remember_one(developer_id: UUID, item: OneMemory) -> MemoryRecord:
@@ -114,7 +115,7 @@ def make_current(developer_id: UUID, pk: UUID) -> UUID:
     if last == memory and not has_later_ones:
         rows.filter(pk=pk).change(superseded_at=None, superseded_by_id=None)
         return pk
-    fields = ("content", "memory_type", "category", "metadata", "key", "user", "agent", "session")
+    fields = ("content", "memory_type", "category", "metadata", "key", "pinned", "user", "agent", "session")
     copy = {name: getattr(values.record(memory), name) for name in fields}
     copy |= {"language": memory.language or None, "ttl": memory.ttl}
     copy["supersedes"] = None if supersession.has_ended(last) else last.public_id

@@ -72,6 +72,7 @@ def _join_repeated_facts(old: User, new: User) -> None:
             continue
         longer = max(twin, fact, key=lambda each: (each.expires_at is None, each.expires_at))
         life = {"ttl": longer.ttl, "expires_at": longer.expires_at, "extracted": twin.extracted and fact.extracted}
+        life["pinned"] = twin.pinned or fact.pinned
         if fact.key:  # the later one will supersede the other
             Memory.objects.filter(pk__in=[twin.pk, fact.pk]).update(**life)
             continue

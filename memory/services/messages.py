@@ -1,7 +1,10 @@
 """Appending messages to a session."""
 
+from datetime import datetime
 from typing import Any
 from uuid import UUID
+
+from django.utils.timezone import get_current_timezone
 
 from memory.contract.errors import Conflict, InvalidInput
 from memory.contract.inputs.base import default_session
@@ -64,4 +67,5 @@ def _known(ids: owners.OwnerIds, external_ids: list[str]) -> dict[str | None, En
 def _fields(message: NewMessage, batch: NewMessages) -> dict[str, Any]:
     given = {name: value for name, value in vars(message).items() if value is not None}
     inherits = "ttl" in batch.model_fields_set and "ttl" not in message.model_fields_set
+    given["utc_offset"] = (message.occurred_at or datetime.now(get_current_timezone())).utcoffset() or None
     return given | message.event_time() | {"ttl": batch.ttl if inherits else message.lifetime("message")}

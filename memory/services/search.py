@@ -95,6 +95,7 @@ def _items(developer_id: UUID, request: Search) -> Any:
 def as_hit(result: SearchResult, zone: tzinfo) -> Hit:
     fields = {name: values.aware(value) for name, value in result.fields.items()}
     fields.pop("source", None)
+    fields.pop("utc_offset", None)
     fields["day"] = dates.day_of(fields["occurred_at"], fields.pop("has_time"), zone)
     if result.kind.name == "item":
         fields["content"] = json_paths.as_prose(fields["content"])

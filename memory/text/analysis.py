@@ -76,6 +76,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", ACCENTS.sub("", decomposed)).translate(LETTERS)
 
 
+def plain(text: str) -> str:
+    """Folded, and with one kind of apostrophe."""
+    return fold(text).replace("’", "'")
+
+
 def parts_of_names(text: str) -> list[str]:
     """The words inside names such as `getInvoice`, which count besides the whole."""
     names = CAMEL_CASE.findall(text) if INNER_CAPITAL.search(text) else ()

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import islice
 from typing import NamedTuple
 
-from memory.text import date_words
+from memory.text import analysis, date_words, relative_dates
 
 Span = tuple[datetime, datetime]
 
@@ -22,8 +22,6 @@ class Period(NamedTuple):
 MAX_PERIODS = 8
 UNSPACED = "zh, ja"
 MONTHS = "january february march april may june july august september october november december"
-NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 MONTH = "(?P<month>" + "|".join(f"{name}|{name[:3]}" for name in MONTHS.split()) + r"|sept)\b\.?"
 DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 YEAR = r"(?P<year>(?:19|20)\d\d)\b"
@@ -40,12 +38,6 @@ CALENDAR = [
         rf"(?:{LEAD}|summer |winter |spring |autumn |fall ){YEAR}",
     )
 ]
-LOOKS_BACK = re.compile(r"\b(did|was|were|had|happened|said|told|asked|mentioned|discussed|earlier)\b")
-RELATIVE = re.compile(
-    rf"\b(?:(?P<word>today|yesterday)|last (?P<weekday>{'|'.join(WEEKDAYS)})"
-    r"|(?P<which>last|this) (?P<unit>week|month|year)"
-    rf"|(?P<count>\d{{1,3}}|{'|'.join(NUMBERS)}) (?P<units>day|week|month|year)s? ago)\b"
-)
 
 
 def day_of(moment: datetime, has_time: bool, zone: tzinfo) -> date:
@@ -54,16 +46,19 @@ def day_of(moment: datetime, has_time: bool, zone: tzinfo) -> date:
     return (moment.astimezone(zone) if has_time or in_utc.time() != time.min else in_utc).date()
 
 
-def periods(folded: str, now: datetime, years: range) -> list[Period]:
-    """In the time zone of `now`. A date with no year stands for that date in each of `years`."""
+def periods(folded: str, now: datetime, years: range, lies_ahead: bool | None = None) -> list[Period]:
+    """In the time zone of `now`. A date with no year stands for that date in each of `years`.
+
+    `lies_ahead` says whether the query asks what is coming or what has been, if it asks either.
+    """
     found: list[Period] = []
     for language in _languages(folded):
         in_language, folded = _in_language(language, folded, now, years)
         found += in_language
-    for match in list(RELATIVE.finditer(folded))[:MAX_PERIODS]:
+    for days in relative_dates.find(folded, now.date(), lies_ahead):
         # "What should I cook today?" is no question about what was said today.
-        if (span := _relative(match, now)) and (span[1] <= now or LOOKS_BACK.search(folded)):
-            found.append(Period(*span, match[0], is_relative=True))
+        if days.last < now.date() or lies_ahead is not None:
+            found.append(Period(*_moments(now, days.first, days.last), days.written, is_relative=True))
     for pattern in CALENDAR:
         for match in list(pattern.finditer(folded))[:MAX_PERIODS]:
             parts = match.groupdict()
@@ -72,6 +67,18 @@ def periods(folded: str, now: datetime, years: range) -> list[Period]:
                     span = _calendar(now.tzinfo, year, parts.get("month"), parts.get("day"))
                     found.append(Period(*span, " ".join(filter(None, parts.values()))))
         folded = pattern.sub(" ", folded)
+    return found
+
+
+def referred_to(text: str, today: date, lies_ahead: bool | None) -> list[relative_dates.Days]:
+    """The days that a message speaks of, if it was said `today`. A plan's "on 12 June" is the next such day."""
+    found = relative_dates.find(text, today, lies_ahead)
+    if lies_ahead:
+        noon, years = datetime.combine(today, time(12), UTC), range(today.year, today.year + 2)
+        named = [each for each in periods(analysis.plain(text), noon, years) if not each.is_relative]
+        if coming := min((each for each in named if each.end > noon), key=lambda each: each.end, default=None):
+            # It has no words to explain, and it overrules the weekday of "Friday 20 June".
+            return [relative_dates.Days(coming.start.date(), coming.end.date() - timedelta(1), "")]
     return found
 
 
@@ -98,7 +105,7 @@ def _in_language(language: str, folded: str, now: datetime, years: range) -> tup
                     continue
                 else:
                     span = _back(now, *_distance(language, match, now))
-                    if span and (span[1] <= now or patterns.past.search(folded)):
+                    if span[1] <= now or patterns.past.search(folded):
                         found.append(Period(*span, match[0], is_relative=True))
             rest = rest[: match.start()] + " " * len(match[0]) + rest[match.end() :]
     return found, rest
@@ -170,26 +177,9 @@ def _calendar(zone: tzinfo | None, year: int, month: str | int | None = None, da
     return start, start + timedelta(days=1 if day else monthrange(year, number)[1])
 
 
-def _relative(match: re.Match[str], now: datetime) -> Span | None:
-    unit = match["unit"] or match["units"] or "day"
-    if match["count"]:
-        back = NUMBERS.get(match["count"]) or int(match["count"])
-    elif match["weekday"]:
-        back = (now.weekday() - WEEKDAYS.index(match["weekday"]) - 1) % 7 + 1
-    else:
-        back = int(match["which"] == "last" or match["word"] == "yesterday")
-    return _back(now, unit, back)
+def _back(now: datetime, unit: str, back: int) -> Span:
+    return _moments(now, *relative_dates.shifted(now.date(), unit, -back))
 
 
-def _back(now: datetime, unit: str, back: int) -> Span | None:
-    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    with suppress(ValueError, OverflowError):  # before year 1
-        if unit == "year":
-            return _calendar(now.tzinfo, now.year - back)
-        if unit == "month":
-            year, month = divmod(now.year * 12 + now.month - 1 - back, 12)
-            return _calendar(now.tzinfo, year, month + 1)
-        days = 7 if unit == "week" else 1
-        start = today - timedelta(days=back * days + (today.weekday() if unit == "week" else 0))
-        return start, start + timedelta(days=days)
-    return None
+def _moments(now: datetime, first: date, last: date) -> Span:
+    return datetime.combine(first, time.min, now.tzinfo), datetime.combine(last, time.min, now.tzinfo) + timedelta(1)

@@ -4,7 +4,14 @@ import re
 
 from memory.text.credentials import mask_credentials
 
-SECTIONS = {"block": "notes", "memory": "facts", "message": "conversations", "doc": "documents"}
+SECTIONS = {
+    "today": "today",
+    "block": "notes",
+    "statement": "profile",
+    "memory": "facts",
+    "message": "conversations",
+    "doc": "documents",
+}
 MARKER = re.compile(rf"[<＜](?=[\s/\u200b-\u200f]*(memory|{'|'.join(SECTIONS.values())})\b)", re.IGNORECASE)
 OPENING, CLOSING = r"(?:<|&lt;|\\+u003[cC])", r"(?:>|&gt;|\\+u003[eE])"
 # With its first section, or `#include <memory>` would match. Between the two, a quotation may have put its marks.

@@ -1,10 +1,9 @@
 """What ranking needs to know of a passage and cannot tell from its terms, which leave out words such as "I"."""
 
 import hashlib
-import re
 from enum import IntFlag
 
-from memory.text import cues
+from memory.text import sentences
 
 
 class Trait(IntFlag):
@@ -13,13 +12,25 @@ class Trait(IntFlag):
     FROM_ASSISTANT = 1
     FROM_TOOL = 2
     FROM_SYSTEM = 4
-    SMALL_TALK = 8
-    STATEMENT = 16  # some sentence is no question
-    PERSONAL = 32  # and is in the first person
-    EVENT = 64  # and tells of something that happened
-    CHANGE = 128
+    SMALL_TALK = 8  # or an assistant's boilerplate
+    PERSONAL = 32  # it holds a statement
+    EVENT = 64  # which tells of something that happened
+    CHANGE = 128  # it says that something no longer holds
     FIGURE = 256
     ALTERED = 512  # the record's content has more than may be recalled
+    ASKS = 1024  # it ends in a question
+    LIMIT = 2048
+    INSTRUCTION = 4096
+    PLAN = 8192
+    LEANS = 16384  # it cannot be understood without the turn before it
+    DISPUTES = 32768  # it says that the turn before it was wrong
+    # A frame is a role-play, a story, a hypothetical or a pasted text, in which "I" is not the user.
+    FRAMED = 65536
+    OPENS_FRAME = 131072
+    # These three say how the conversation stands after the turn.
+    IN_GAME = 262144
+    AWAITS_TEXT = 524288
+    MAY_HAVE_LEFT_GAME = 1048576
 
 
 BY_ROLE = {
@@ -30,22 +41,15 @@ BY_ROLE = {
     "developer": Trait.FROM_SYSTEM,
 }
 NOT_FROM_USER = Trait.FROM_ASSISTANT | Trait.FROM_TOOL | Trait.FROM_SYSTEM
+# These are set with the text. The others are set later, by the classifiers.
+WRITTEN = NOT_FROM_USER | Trait.FIGURE | Trait.ALTERED | Trait.ASKS
+QUESTION_CHARS = 120  # at a passage's end
 
 
 def of(text: str, role: str = "") -> Trait:
-    folded = cues.plain(text)
-    stated = " ".join(sentence for sentence in cues.sentences(folded) if not cues.is_question(sentence))
-    found = {
-        Trait.SMALL_TALK: cues.is_small_talk(folded),
-        Trait.STATEMENT: stated,
-        Trait.FIGURE: re.search(r"\d", folded),
-    }
-    if role not in BY_ROLE:
-        is_personal = cues.FIRST_PERSON.search(stated)
-        found[Trait.PERSONAL] = is_personal
-        found[Trait.EVENT] = cues.HAS_HAPPENED.search(folded) or (is_personal and cues.TIME.search(folded))
-        found[Trait.CHANGE] = cues.CHANGE.search(folded)
-    return Trait(BY_ROLE.get(role, 0) + sum(trait for trait, holds in found.items() if holds))
+    """Those that need no classifier."""
+    asks = any(mark in text[-QUESTION_CHARS:] for mark in sentences.QUESTION_MARKS)
+    return Trait(BY_ROLE.get(role, 0) + Trait.FIGURE * any(map(str.isdigit, text)) + Trait.ASKS * asks)
 
 
 def digest(text: str) -> int:

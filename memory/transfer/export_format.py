@@ -9,8 +9,8 @@ VERSION = 3
 READABLE = [(NAME, 1), (NAME, 2), (NAME, 3)]
 # The columns that an earlier version lacks, and what its rows get.
 ADDED: dict[Any, dict[str, Any]] = {
-    models.Memory: {"has_time": False},
-    models.Entry: {"has_time": False, "payload": None, "payload_class": None, "pending": False},
+    models.Memory: {"has_time": False, "pinned": False},
+    models.Entry: {"has_time": False, "payload": None, "payload_class": None, "pending": False, "utc_offset": None},
     models.Doc: {"has_time": False},
 }
 
@@ -56,6 +56,7 @@ DERIVED = [
     models.Counter,
     models.PendingSignal,
     models.Tombstone,
+    models.FittedClassifiers,
 ]
 DERIVED_COLUMNS = ["indexed", "index_error", "fingerprint", "staged", "source", "deleting_since"]
 

@@ -15,7 +15,7 @@ from django.db import Error as DatabaseError
 from memory.contract import validation
 from memory.contract.errors import InvalidInput, MemoryStoreError, Unavailable
 from memory.models.base import DEFAULT_DEVELOPER
-from memory.services.indexing import embedding, stale
+from memory.services.indexing import embedding, judging, stale
 from memory.services.indexing.progress import Progress, no_progress
 from memory.transfer import archives, columns, formats, other_chats, restore, stores
 from memory.transfer.base import ImportFile, Options, ParsedRows, Report, Skipped, Stored, attempt
@@ -58,6 +58,8 @@ class Importer:
             stale.index_rows(self.developer_id)
             if wait and (waiting := embedding.backlog().count()):
                 embedding.embed_backlog(progress=self.progress("Embedding", waiting))
+            if wait:
+                judging.judge_backlog(progress=self.progress)
         return self.report
 
     def _several(self, files: list[ImportFile], depth: int) -> None:

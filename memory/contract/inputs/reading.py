@@ -24,6 +24,7 @@ from memory.contract.inputs.base import (
     Query,
     Share,
     TimeZone,
+    UserIdentifier,
     parse,
 )
 from memory.types import Json, MemoryType, Mode, Role, SearchKind
@@ -187,6 +188,14 @@ class ContextRequest(Owners, RecordChoice, QueryOptions):
         if self.visitor_session and (self.user or self.session or not self.agent):
             raise InvalidInput("goes only with an agent, and no user or session", field="visitor_session")
         return self
+
+
+class ProfileRequest(Input):
+    user: UserIdentifier
+    agent: Identifier | None = Field(None, description="Leave out what the user told other agents.")
+    max_tokens: Annotated[int, Field(ge=1, le=200_000)] = Field(200_000, description="The oldest are left out first.")
+    timezone: TimeZone | None = Field(None, description="Decides what a day is. By default, the server's.")
+    as_of: Moment | None = None
 
 
 class McpOwners(Input):

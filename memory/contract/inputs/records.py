@@ -67,6 +67,7 @@ class NewMemory(NewRecord):
     key: Identifier | None = None
     id: Identifier | None = Field(None, description="Your own id. Writing it again replaces the memory.")
     supersedes: Identifier | None = None
+    pinned: bool = Field(False, description="Then it is in every context.")
 
 
 class OneMemory(NewMemory, WaitOption):
@@ -108,6 +109,7 @@ class MemoryChange(Change):
     content: Content = ""
     memory_type: MemoryType = "episodic"
     category: Name = ""
+    pinned: bool = False
     version: Count | None = Field(None, description="Refuse the change unless this is the current version.")
 
 

@@ -1,17 +1,16 @@
 """Lines within a budget of tokens."""
 
 from dataclasses import replace
+from datetime import date
 
-from memory.search.context.rendering import Line, render
+from memory.search.context.rendering import Line, opening, render
 from memory.text import tokens
 from memory.text.markers import SECTIONS
 
-OUTER_FRAME = "<memory>\n</memory>"
-
 
 class Page:
-    def __init__(self, budget: int) -> None:
-        self.budget = budget
+    def __init__(self, budget: int, today: date) -> None:
+        self.budget, self.today = budget, today
         self.lines: dict[object, Line] = {}
         self.opened: set[object] = set()
         self.used = 0
@@ -26,7 +25,7 @@ class Page:
             return True
         section = SECTIONS[line.kind]
         frames = {
-            "": OUTER_FRAME,
+            "": f"{opening(self.today)}\n</memory>",
             section: f"<{section}>\n</{section}>\n",
             line.group: line.heading and f"{line.heading}\n",
         }
@@ -43,5 +42,12 @@ class Page:
         self.used += cost
         return True
 
+    def add_all(self, lines: list[Line], room: float) -> bool:
+        """All of them or none. Whether they are on the page now."""
+        before, end = (dict(self.lines), set(self.opened), self.used), self.used + room
+        if not (added := all(self.add(line, end - self.used) for line in lines)):
+            self.lines, self.opened, self.used = before
+        return added
+
     def text(self) -> str:
-        return render(list(self.lines.values()))
+        return render(list(self.lines.values()), self.today)

@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from itertools import groupby
 from typing import Any
 
-from memory.search.context.quoting import has_code
 from memory.text import markers
 from memory.text.markers import SECTIONS
+from memory.text.relative_dates import WEEKDAYS, Days
 from memory.text.sections import SEPARATOR
-from memory.types import BlockRecord, Hit
+from memory.text.sentences import has_code
+from memory.types import BlockRecord, Hit, Statement
 
+FRAMED = " (quoting or in a role)"
 HEADINGS = 3  # of a passage's path, the nearest
 
 
@@ -22,7 +25,8 @@ class Line:
     heading: str
     text: str
     order: tuple[Any, ...]
-    chunk: int = 0  # of a doc, which may have several lines
+    chunk: int = 0  # of a doc or a message, which may have several lines
+    statement: Statement | None = None
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -35,7 +39,7 @@ class Line:
     @property
     def group(self) -> tuple[str, str, str | None]:
         """The lines that stand under one heading."""
-        return self.kind, self.heading, getattr(self.item, "session", None) if self.heading else None
+        return self.kind, self.heading, getattr(self.item, "session", None) if self.kind == "message" else None
 
 
 def in_order(lines: Iterable[Line]) -> list[Line]:
@@ -46,18 +50,22 @@ def in_order(lines: Iterable[Line]) -> list[Line]:
     return [
         line
         for group in groups.values()
-        for line in sorted(group, key=lambda line: getattr(line.item, "position", 0) if line.heading else 0)
+        for line in sorted(group, key=lambda line: getattr(line.item, "position", 0) if line.kind == "message" else 0)
     ]
 
 
-def render(lines: list[Line]) -> str:
+def opening(today: date) -> str:
+    return f"<memory>\n<today>{WEEKDAYS[today.weekday()].title()} {today}</today>"
+
+
+def render(lines: list[Line], today: date) -> str:
     rows = []
     for kind, section in groupby(in_order(lines), lambda line: line.kind):
         rows.append(f"<{SECTIONS[kind]}>")
         for (_, heading, _), group in groupby(section, lambda line: line.group):
             rows += filter(None, [heading, *(line.text for line in group)])
         rows.append(f"</{SECTIONS[kind]}>")
-    return "\n".join(["<memory>", *rows, "</memory>"]) if rows else ""
+    return "\n".join([opening(today), *rows, "</memory>"]) if rows else ""
 
 
 def block_line(block: BlockRecord) -> Line:
@@ -65,12 +73,39 @@ def block_line(block: BlockRecord) -> Line:
     return Line(block, "block", f"{one_line(block.key)} ({block.scope}):", indented, (block.scope, block.key))
 
 
-def hit_line(hit: Hit, quoted: str, chunk: int, asker: str | None) -> Line:
-    text, order = _indented(quoted), (hit.day, hit.occurred_at, hit.id, chunk)
-    if hit.kind == "message":
-        # In a shared session, a bare "user" would pass another person's words off as the asker's.
-        other = hit.user if hit.role == "user" and hit.user != asker else None
-        return Line(hit, hit.kind, f"{hit.day}:", f"- {one_line(hit.name or other or hit.role or '')}: {text}", order)
+def statement_line(hit: Hit, statement: Statement, chunk: int, notes: str) -> Line:
+    name = f"{one_line(hit.name)}: " if hit.name else ""
+    text = f"- ({hit.day}) {name}{one_line(statement.text)}{notes}"
+    order = (statement.kind != "limit", hit.day, hit.occurred_at, hit.position, -chunk)
+    return Line(hit, "statement", "", text, order, chunk, statement)
+
+
+def notes(days: list[Days], said_on: date, subject: str = "") -> str:
+    """What a line means by words such as "tomorrow" and "she"."""
+    found = [
+        f"{one_line(each.written)} = {WEEKDAYS[each.first.weekday()][:3].title()} {each.first}"
+        + (f" to {each.last}" if each.last != each.first else "")
+        for each in days
+        if each.written and (each.first, each.last) != (said_on, said_on)
+    ]
+    found += [f'said after "{one_line(subject)}"'] if subject else []
+    return f" [{'; '.join(found)}]" if found else ""
+
+
+def message_line(hit: Hit, quoted: str, asker: str | None, is_framed: bool, notes: str) -> Line:
+    # In a shared session, a bare "user" would pass another person's words off as the asker's.
+    other = hit.user if hit.role == "user" and hit.user != asker else None
+    speaker = one_line(hit.name or other or hit.role or "") + FRAMED * is_framed
+    return Line(
+        hit, hit.kind, f"{hit.day}:", f"- {speaker}: {_indented(quoted)}{notes}", (hit.day, hit.occurred_at, hit.id)
+    )
+
+
+def record_line(hit: Hit, chunk: int, is_limit: bool) -> Line:
+    """For a fact, an item or a passage of a doc. Pins and limits come first, and a person's before an agent's."""
+    text = _indented(hit.passage or hit.content)
+    place = () if hit.kind == "doc" else (not (hit.pinned or is_limit), hit.user is None)
+    order = (*place, hit.day, hit.occurred_at, hit.id, chunk)
     source = f", {one_line(hit.title)[:200]}" if hit.title else ""
     source += "".join(
         f"{SEPARATOR}{one_line(name)}" for name in (hit.section or "").split(SEPARATOR)[-HEADINGS:] if name

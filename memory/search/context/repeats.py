@@ -4,19 +4,10 @@ from itertools import count
 
 import numpy as np
 
+from memory.search import parameters
 from memory.search.index.arrays import DAY, Mask
-from memory.search.index.candidates import Candidates
 from memory.search.ranking.ranked import Ranked
 from memory.text.traits import NOT_FROM_USER
-
-FEW_LOOKALIKES = 3  # so many may all stay
-SAME_WORDS = 0.6  # of the words that either has
-SAME_MEANING = 1.45  # closeness
-
-
-def repeats_a_memory(candidates: Candidates, among: Mask) -> Mask:
-    digests = candidates["digest"]
-    return candidates["is_message"] & np.isin(digests, digests[among & candidates.is_memory & (digests != 0)])
 
 
 def without_repeats(ranked: Ranked, rows: list[int], by_day: bool = False) -> list[int]:
@@ -26,7 +17,9 @@ def without_repeats(ranked: Ranked, rows: list[int], by_day: bool = False) -> li
     kept: dict[object, int] = {}
     for row in rows:
         speaker = candidates["speaker"][row], candidates.having(NOT_FROM_USER)[row]
-        key = (digests[row] or tuple(candidates.terms_of(row)), speaker, by_day and times[row] // DAY)
+        # A statement has the digest of its whole message.
+        words = digests[row] if digests[row] and candidates["chunk"][row] >= 0 else tuple(candidates.terms_of(row))
+        key = (words, speaker, by_day and times[row] // DAY)
         kept[key] = row if times[row] > times[kept.get(key, row)] else kept.get(key, row)
     return list(kept.values())
 
@@ -35,7 +28,7 @@ def without_lookalikes(ranked: Ranked, rows: list[int]) -> list[int]:
     """Of messages and memories that differ in little more than a number, the best and the latest stay."""
     candidates = ranked.candidates
     said = [row for row in rows if not candidates["is_doc"][row]]
-    if len(said) <= FEW_LOOKALIKES:
+    if len(said) <= parameters.BEST_FEW:
         return rows
     alike, times = _alike(ranked, said), candidates["occurred_at"][said]
     free, dropped = np.ones(len(said), bool), set()
@@ -43,7 +36,7 @@ def without_lookalikes(ranked: Ranked, rows: list[int]) -> list[int]:
         if free[n]:
             others = np.flatnonzero(alike[n] & free)
             free[others] = False
-            if len(others) > FEW_LOOKALIKES:
+            if len(others) > parameters.BEST_FEW:
                 latest = others[times[others].argmax()]
                 dropped |= {said[other] for other in others if other not in (n, latest)}
     return [row for row in rows if row not in dropped]
@@ -58,9 +51,6 @@ def _alike(ranked: Ranked, rows: list[int]) -> Mask:
         having[n, list(map(numbers.__getitem__, each))] = True
     bits = np.packbits(having, axis=1).view(np.uint64)
     shared, sizes = np.bitwise_count(bits[:, None] & bits).sum(axis=2, dtype=np.int32), having.sum(axis=1)
-    alike = (shared >= SAME_WORDS * (sizes[:, None] + sizes - shared)) & (shared > 0)
-    if candidates.width:
-        vectors = candidates.vectors_of(rows)
-        alike |= ranked.cosine_range.closeness(np.vecdot(vectors[:, None], vectors)) >= SAME_MEANING
+    alike = (shared >= parameters.SAME_WORDS * (sizes[:, None] + sizes - shared)) & (shared > 0)
     speakers = 4 * candidates["speaker"][rows] + 2 * candidates.is_memory[rows] + candidates.having(NOT_FROM_USER)[rows]
     return (alike & (speakers[:, None] == speakers)) | np.eye(len(rows), dtype=bool)

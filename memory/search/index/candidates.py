@@ -122,6 +122,11 @@ class Candidates(ABC):
         return ~(self["is_message"] | self["is_doc"])
 
     @cached_property
+    def judgements(self) -> Floats:
+        """A row for each passage: how surely it is lasting, how surely of its kind, and how surely of each topic."""
+        return self["scores"].view(np.uint8).reshape(len(self), -1) / np.float32(255)
+
+    @cached_property
     def has_messages(self) -> bool:
         return bool(self["is_message"].any())
 

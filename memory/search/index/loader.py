@@ -15,13 +15,13 @@ from memory.models import SearchIndex
 from memory.models.kinds import KINDS
 from memory.models.packed_columns import hashed
 from memory.models.validity import VALID_SQL
-from memory.search.index import cache, statements
+from memory.search.index import cache, queries
 from memory.search.index.arrays import Ints, PassageArrays
 from memory.search.index.cache import CachedScope, ScopeVersion
 from memory.search.index.candidates import Candidates, Part, combined
 from memory.search.query import ParsedQuery
 from memory.search.scope import SearchScope
-from memory.text.traits import NOT_FROM_USER
+from memory.text.traits import NOT_FROM_USER, Trait
 
 ROW_BYTES = 400  # of arrays without vectors, roughly
 POOL = 1000
@@ -35,7 +35,7 @@ class CandidateLoader:
         self.scope = scope
         self.width = index.width or 0
         # How many passages to take by vector, where not every one is scored.
-        self.depth = max(MIN_DEPTH, statements.PASSAGES_PER_HIT * hits)
+        self.depth = max(MIN_DEPTH, queries.PASSAGES_PER_HIT * hits)
 
     def load(self, text: str, vector: Vector | None) -> Candidates | None:
         exact_rows, share = settings().EXACT_SEARCH_ROWS, settings().CACHE_BYTES // 2
@@ -107,17 +107,20 @@ class CandidateLoader:
     def _pool(self, text: str, vector: Vector | None) -> Candidates:
         """Candidates for a scope too large to cache: the best by keyword and vector, and a sample of the rest."""
         size = max(POOL, self.depth)
-        one_each = f"SELECT * FROM ({self.allowed_sql}) every WHERE chunk = 0"  # or one long doc could fill the pool
+        one_each = f"SELECT * FROM ({self.allowed_sql}) every WHERE chunk <= 0"  # or one long doc could fill the pool
         if not text.strip():
-            return self._uncached(statements.by_id(statements.newest(one_each, size)), vector)
-        ids = statements.sample(self.allowed_sql, size) + statements.sample(one_each, self.depth)
-        sampled = sql.rows(f"SELECT DISTINCT language FROM ({statements.by_id(ids)}) sample")
+            return self._uncached(queries.by_id(queries.newest(one_each, size)), vector)
+        ids = queries.sample(self.allowed_sql, size) + queries.sample(one_each, self.depth)
+        sampled = sql.rows(f"SELECT DISTINCT language FROM ({queries.by_id(ids)}) sample")
         words = ParsedQuery.parse(text, {self.index.language, *(name for (name,) in sampled)}).words
-        ids += statements.with_terms(self.allowed_sql, {term for word in words for term in word.terms}, size)
+        ids += queries.with_terms(self.allowed_sql, {term for word in words for term in word.terms}, size)
+        if "statement" in self.scope.kinds:  # what a context needs whatever its query
+            always = f"(pinned OR traits & {int(Trait.LIMIT | Trait.INSTRUCTION)} <> 0 AND user_id IS NOT NULL)"
+            ids += queries.newest(f"{one_each} AND {always}", size)
         if vector is not None:
-            nearest = statements.nearest(self.allowed_sql, vector, self.depth, self.index.has_hnsw)
+            nearest = queries.nearest(self.allowed_sql, vector, self.depth, self.index.has_hnsw)
             ids += [UUID(bytes=each.id) for each in nearest]
-        return self._uncached(statements.by_id(ids), vector)
+        return self._uncached(queries.by_id(ids), vector)
 
 
 def _hashed_keys(records: dict[str, QuerySet[Any]]) -> Ints:

@@ -3,35 +3,31 @@
 import numpy as np
 
 from memory.embedding.calibration import CosineRange
+from memory.search import parameters
 from memory.search.index.arrays import Floats
 from memory.search.index.candidates import Candidates
 from memory.search.ranking.features.base import Features
 from memory.search.ranking.features.keywords import WordMatch
 from memory.text import analysis
 
-# Logistic models: a constant, and the weights of the overlap in words and of the closeness in meaning.
-WITH_VECTOR = (-3.2, 2.6, 5.0)
-BY_WORDS = (-3.0, 7.0)
-TYPICAL_TERMS = 25  # a passage with more has a query's words by chance more often
-NAMED_DAY = 2.0
-EXACT_ID = 2.2
-
 
 def log_odds(candidates: Candidates, features: Features, cosine_range: CosineRange) -> Floats:
     if features.query is None:
         return np.full(len(candidates), -np.inf, np.float32)
     words = overlap(candidates, features)
-    odds = BY_WORDS[0] + BY_WORDS[1] * words
+    odds = parameters.BY_WORDS[0] + parameters.BY_WORDS[1] * words
     if features.similarities:
         closeness = cosine_range.closeness(features.similarities.values)
-        with_vector = WITH_VECTOR[0] + WITH_VECTOR[1] * words + WITH_VECTOR[2] * closeness
+        with_vector = (
+            parameters.WITH_VECTOR[0] + parameters.WITH_VECTOR[1] * words + parameters.WITH_VECTOR[2] * closeness
+        )
         odds = odds + cosine_range.trust * np.nan_to_num(with_vector - odds)
     if "day" in features.values:
-        odds = odds + NAMED_DAY * features.values["day"]
+        odds = odds + parameters.EXACT_MATCH * features.values["day"]
     found = np.clip(odds, -20, 20).astype(np.float32)
     for match in features.matches:
         if match.word.is_identifier:
-            found[match.rows] = np.maximum(found[match.rows], EXACT_ID)
+            found[match.rows] = np.maximum(found[match.rows], parameters.EXACT_MATCH)
     return found
 
 
@@ -40,7 +36,7 @@ def subject(features: Features) -> list[WordMatch]:
     written = " ".join(period.written for period in features.periods)
     of_dates = {*analysis.words(written), *analysis.grams(written)}
     words = [match for match in features.matches if not match.word.is_stop_word and match.word.text not in of_dates]
-    return [match for match in words if not match.word.is_framing] or ([] if of_dates else words)
+    return [match for match in words if not match.word.is_owner] or ([] if of_dates else words)
 
 
 def overlap(candidates: Candidates, features: Features) -> Floats:
@@ -52,7 +48,7 @@ def overlap(candidates: Candidates, features: Features) -> Floats:
         else np.zeros(len(candidates), np.float32)
     )
     for match in matches:
-        weight = match.weight if match.is_sure and not match.word.is_framing else match.is_sure
+        weight = match.weight * match.is_sure
         having[match.rows] += weight * match.word.share
     size = sum(match.word.share for match in matches) + bool(features.periods)
     expected = min(size, 2 * size**0.5) if size else 1
@@ -62,4 +58,4 @@ def overlap(candidates: Candidates, features: Features) -> Floats:
 
 
 def _brevity(candidates: Candidates) -> Floats:
-    return ((TYPICAL_TERMS / np.maximum(candidates["length"], 1)) ** 0.25).astype(np.float32)
+    return ((parameters.TYPICAL_TERMS / np.maximum(candidates["length"], 1)) ** 0.25).astype(np.float32)

@@ -7,7 +7,7 @@ from django.utils.module_loading import import_string
 
 from memory.contract.conf import settings
 from memory.db import connections
-from memory.search.index import statements
+from memory.search.index import queries
 from memory.search.index.arrays import Floats, Mask
 from memory.search.index.candidates import Candidates
 from memory.search.index.top import best_rows
@@ -26,7 +26,7 @@ def corrections(candidates: Candidates, scores: Floats, eligible: Mask | None, q
     """
     best = best_rows(candidates, scores, eligible, DEPTH)
     ids = candidates.passage_ids(best)
-    texts = dict(statements.texts(ids))
+    texts = dict(queries.texts(ids))
     rows = np.array([row for row, id in zip(best, ids, strict=True) if id in texts], np.intp)
     connections.release()
     try:

@@ -6,6 +6,7 @@ from math import log
 import numpy as np
 
 from memory.contract.inputs.reading import Ranking
+from memory.search import parameters
 from memory.search.index.arrays import Floats
 from memory.search.index.candidates import Candidates
 from memory.search.ranking.features import conversation
@@ -13,36 +14,7 @@ from memory.search.ranking.features.base import Features
 
 Parts = dict[str, Floats]  # they add up to the score
 
-ALPHA = 0.6
-# `python -m benchmarks.fit` prints these. docs/search.md says what each feature is.
-WEIGHTS = {
-    # How far a passage's score moves toward that of what surrounds it, from 0 to 1.
-    "neighbours": 0.65,
-    "whole": 0.25,
-    "session": 0.19,
-    # In standard deviations of the keyword and vector scores.
-    "identifier": 3.0,
-    "date": 6.42,
-    "day": 2.5,
-    "when": 1.83,
-    "figure": 1.73,
-    "speaker": -2.99,
-    "assistant": -2.0,
-    "asked": 2.0,
-    "instruction": -4.0,
-    "echo": -0.47,
-    "prose": -1.1,
-    "personal": 0.83,
-    "event": 0.42,
-    "question": -0.41,
-    "opening": 0.69,
-    "novelty": 1.56,
-    "length": -0.65,
-}
-FULL_SCALE_ROWS = 200
 UNSCALED = {"identifier", "day", "asked", "instruction"}
-# In a chat, a query of which no passage has more than a word or two is better judged by its meaning.
-KEYWORD_TRUST = (0.55, 1.3)  # at no coverage, and at full
 
 
 def weigh(candidates: Candidates, features: Features, request: Ranking) -> Parts:
@@ -70,8 +42,8 @@ def _fused(candidates: Candidates, features: Features, alpha: float | None) -> P
     if "vector" not in raw:
         alpha = 0
     elif alpha is None:
-        alpha = ALPHA
-        trust = float(np.interp(features.coverage, (0, 1), KEYWORD_TRUST)) if candidates.has_messages else 1
+        alpha = parameters.ALPHA
+        trust = float(np.interp(features.coverage, (0, 1), parameters.KEYWORD_TRUST)) if candidates.has_messages else 1
     by_words, by_meaning = 2 * (1 - alpha) * trust, 2 * alpha  # so that at an even split each counts once
     parts = {"keyword": by_words * raw["keyword"]}
     if "vector" in raw:
@@ -79,8 +51,10 @@ def _fused(candidates: Candidates, features: Features, alpha: float | None) -> P
     own = total(parts)
 
     # Among few rows even a perfect match is only a deviation or two ahead, so the bonuses shrink with them.
-    scale = min(1, log(len(candidates)) / log(FULL_SCALE_ROWS))
-    unweighed = {name: raw[name] * np.float32(1 if name in UNSCALED else scale) for name in WEIGHTS if name in raw}
+    scale = min(1, log(len(candidates)) / log(parameters.FULL_SCALE_ROWS))
+    unweighed = {
+        name: raw[name] * np.float32(1 if name in UNSCALED else scale) for name in parameters.WEIGHTS if name in raw
+    }
     if "identifier" in raw:
         # Twice for a message, whose other features would outweigh it.
         unweighed["identifier"] *= np.float32(2 * (1 - alpha)) * (np.float32(1) + candidates["is_message"])
@@ -99,4 +73,4 @@ def _fused(candidates: Candidates, features: Features, alpha: float | None) -> P
         match = np.maximum(own, 0)
         unweighed["personal"] = raw["personal"] * np.sqrt(match)
         unweighed["echo"] = raw["assistant"] * np.minimum(match, conversation.of_the_turn_before(candidates, match))
-    return parts | {name: weight * unweighed[name] for name, weight in WEIGHTS.items() if name in unweighed}
+    return parts | {name: weight * unweighed[name] for name, weight in parameters.WEIGHTS.items() if name in unweighed}

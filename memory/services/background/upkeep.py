@@ -17,7 +17,7 @@ from memory.services import expiry
 from memory.services.background import extraction, jobs
 from memory.services.common import deletion, file_storage
 from memory.services.common.deadlines import NEVER, Deadline
-from memory.services.indexing import embedding, stale, tallies, upgrade
+from memory.services.indexing import embedding, judging, stale, tallies, upgrade
 from memory.services.integration import accounts, catching_up
 
 logger = logging.getLogger("memory")
@@ -40,6 +40,7 @@ def sweep(deadline: Deadline = NEVER) -> dict[str, int]:
         tallies.fold,
         _prepare_partitions,
         catching_up.sync_some,
+        judging.use_own_classifiers,
     )
     for chore in chores:
         try:
@@ -57,7 +58,9 @@ def _prepare_partitions() -> None:
 
 def embed_backlog(deadline: Deadline = NEVER) -> dict[str, int]:
     upgrade.bring_forward(deadline=deadline)  # if `migrate` was interrupted
-    return {"indexed": stale.index_rows(deadline=deadline), "embedded": embedding.embed_backlog(deadline=deadline)}
+    done = {"indexed": stale.index_rows(deadline=deadline), "embedded": embedding.embed_backlog(deadline=deadline)}
+    judging.judge_backlog(deadline=deadline)
+    return done
 
 
 def extract(deadline: Deadline = NEVER) -> int:

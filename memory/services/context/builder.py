@@ -1,43 +1,31 @@
-"""Text for a prompt: what matters for a query, within a budget of tokens."""
+"""Text for a prompt: what a request needs, within a budget of tokens."""
 
-from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
+from typing import Any
 from uuid import UUID
 
 from memory.contract import principal
 from memory.contract.inputs.reading import ContextRequest, ContextSearch
-from memory.search import pipeline, results
-from memory.search.context import choosing, quoting
-from memory.search.context.choosing import Choice
+from memory.models import Source
+from memory.search import parameters, pipeline
+from memory.search.context import conversations, profile
+from memory.search.context.choices import Choice, Need
 from memory.search.context.omissions import Omission, Omissions
 from memory.search.context.page import Page
-from memory.search.context.rendering import Line, block_line, hit_line, in_order
+from memory.search.context.rendering import Line, block_line, in_order
 from memory.search.index.top import best_rows
 from memory.search.options import RankOptions
 from memory.search.ranking.ranked import Ranked
 from memory.services import blocks, search
 from memory.services.context import queries
+from memory.services.context.lines import Chosen, Loader
 from memory.services.integration import mirrors
-from memory.text import tokens
+from memory.text import analysis, tokens, traits
 from memory.types import BlockRecord, Context, Hit
 
-BLOCKS_SHARE = 0.5  # of the budget, at most, while there are hits to show
-FACTS_SHARE = 0.25  # of the rest: facts get it whether or not they bear on the query
-RECAP_SHARE = 0.3  # for the newest turns, if the query only asks what was said before
-# The tokens that are quoted of a message, by its rank.
-QUOTED_OF_THE_BEST = (300, 150, 100)
-QUOTED_OF_THE_REST = 60
-FIRST_LOADED = 32  # choices; twice as many each time, until there is more than the budget can hold
-ENOUGH_LOADED = 1.5  # of the budget, since some lines will not fit
-
-
-@dataclass(frozen=True)
-class Entry:
-    row: int
-    pk: UUID
-    line: Line
-    reason: choosing.Reason
-    needs: list["Entry"]
+SHORTEST_LINE = 16  # tokens, roughly; with the budget it says how many rows are worth loading
+OF_THE_PROFILE = frozenset({"statement", "memory", "item"})
 
 
 @dataclass(frozen=True)
@@ -48,129 +36,176 @@ class LeftOut:
 
 
 @dataclass
-class Found:
-    queries: list[str]
-    entries: list[Entry]
-    runners_up: list[LeftOut]  # the best rows, with why each is out if it is
-    degraded: bool
+class Draft:
+    page: Page
+    chosen: dict[object, Chosen] = field(default_factory=dict)  # by the key of its line
+    runners_up: list[LeftOut] = field(default_factory=list)  # the best rows, with why each is out if it is
+    degraded: bool = False
+
+    def add(self, chosen: Chosen | None, room: float) -> bool:
+        """With all that it needs. If those alone fit, they are the later word, and enter without it."""
+        if chosen is None:
+            return False
+        together, room = chosen.with_needs(), min(room, self.page.left)
+        if added := self.page.add_all([each.line for each in together], room):
+            for each in reversed(together):
+                self.chosen.setdefault(each.line.key, each)
+        return added or any(self.add(each, room) for each in chosen.needs[:1] if each.reason == "change")
 
 
 @dataclass(frozen=True)
 class Explanation:
     context: Context
-    queries: list[str]  # what was searched for
-    lines: list[tuple[Line, Entry | None]]  # in the context's order; a block has no entry
+    lines: list[tuple[Line, Chosen | None]]  # in the context's order; a block was not chosen
     left_out: list[LeftOut]
 
 
-def build(developer_id: UUID, request: ContextRequest, refresh_ttl: bool | None = None) -> Context:
-    return explain(developer_id, request, refresh_ttl).context
+def build(developer_id: UUID, request: ContextRequest) -> Context:
+    return explain(developer_id, request, None).context
 
 
 def explain(developer_id: UUID, request: ContextRequest, refresh_ttl: bool | None, best: int = 0) -> Explanation:
     """Builds the context, and accounts for its lines and for so many of the best records."""
-    found, objects = mirrors.verified(
-        lambda: _search(developer_id, request, best),
-        lambda found: [each.pk for each in found.entries if each.line.kind == "doc"],
+    need = queries.need_of(developer_id, request)
+    draft, objects = mirrors.verified(
+        lambda: _draft(developer_id, request, need, best),
+        lambda draft: [each.pk for each in draft.chosen.values() if each.line.kind == "doc"],
     )
-    entries = found.entries
-    page = Page(request.max_tokens)
+    lines = [(line, draft.chosen.get(line.key)) for line in in_order(draft.page.lines.values())]
+    # A message may have several lines, and is one item.
+    hits = {
+        line.key if line.kind == "doc" else each.pk: (each.pk, line.item)
+        for line, each in lines
+        if each and isinstance(line.item, Hit)
+    }
+    context = Context(
+        text=(text := draft.page.text()),
+        tokens=tokens.count(text),
+        items=[hit for _, hit in search.with_objects(search.refreshed(list(hits.values()), refresh_ttl), objects)],
+        blocks=[line.item for line, _ in lines if isinstance(line.item, BlockRecord)],
+        statements=[line.statement for line, _ in lines if line.statement],
+        degraded=draft.degraded or need.degraded,
+    )
+    left_out = {each.line.key: each for each in draft.runners_up if each.pk not in hits and each.line.key not in hits}
+    return Explanation(
+        context, lines, sorted(left_out.values(), key=lambda each: -getattr(each.line.item, "relevance", 0))
+    )
+
+
+def today_of(request: ContextRequest) -> date:
+    return (request.as_of or datetime.now(UTC)).astimezone(request.zone).date()
+
+
+def rank(developer_id: UUID, request: ContextRequest, need: Need, of_the_profile: bool) -> tuple[Ranked | None, bool]:
+    """The person's statements and the facts, or else the messages and the docs. Also whether it is degraded."""
+    fields = request.given("max_tokens", "query", "min_relevance")
+    text, vector = need.text, need.dialogue_vector if of_the_profile else need.vector
+    if need.asks("recap") and not need.asks("recall") and not of_the_profile:
+        text, vector = "", None
+    mode: Any = "text" if vector is None else "hybrid"
+    ranking = ContextSearch.model_construct(**fields, query=text, mode=mode, limit=min(_most(request), 1000))
+    scope = search.scope_of(developer_id, ranking)
+    kinds = scope.kinds | ({"statement"} if "message" in scope.kinds and request.user else set())
+    kinds = kinds & OF_THE_PROFILE if of_the_profile else kinds - OF_THE_PROFILE
+    filtered = scope.records and {
+        kind: rows
+        for kind, rows in scope.records.items()
+        if kind in kinds or (kind == "message" and "statement" in kinds)
+    }
+    if not kinds:
+        return None, False
+    scope = replace(scope, kinds=kinds, records=filtered, excluded_texts=need.at_hand)
+    return pipeline.rank(scope, ranking, RankOptions(include_unmatched=True, labels=need.labels), vector)
+
+
+def _most(request: ContextRequest) -> int:
+    return max(request.max_tokens // SHORTEST_LINE, 10)
+
+
+def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -> Draft:
+    draft = Draft(page := Page(request.max_tokens, today_of(request)))
+    known, known_failed = rank(developer_id, request, need, of_the_profile=True)
+    said, said_failed = rank(developer_id, request, need, of_the_profile=False)
+    draft.degraded = known_failed or said_failed
+
+    about: list[Chosen] = []
+    choices: list[Choice] = []
+    if known:
+        omissions = _omissions(known, best)
+        wanted = profile.choose(known, need, page.today, request.min_relevance, _most(request), omissions)
+        about = without_extracted(list(filter(None, map(Loader(known, request, wanted).chosen, wanted))))
+        draft.runners_up += _runners_up(known, omissions, request)
+    if said:
+        omissions = _omissions(said, best)
+        most = _most(request) if said.features.query or not need.text else _most(request) // 8
+        choices = conversations.choose(said, need, request, most, omissions)
+        draft.runners_up += _runners_up(said, omissions, request)
+
     notes = _blocks(developer_id, request)
     for n, block in enumerate(sorted(notes, key=lambda block: len(block.content))):
-        room = page.budget * (BLOCKS_SHARE if entries else 1) - page.used
+        room = page.budget * (parameters.BLOCKS_SHARE if about or choices else 1) - page.used
         page.add(block_line(block), room / (len(notes) - n), may_cut=True)
-    _fill(page, entries)
-
-    # A line may have been chosen for several reasons, and the first is the strongest.
-    by_key = {entry.line.key: entry for each in reversed(entries) for entry in (each, *each.needs)}
-    lines = [(line, by_key.get(line.key)) for line in in_order(page.lines.values())]
-    hits = [(entry.pk, line.item) for line, entry in lines if entry and isinstance(line.item, Hit)]
-    context = Context(
-        text=(text := page.text()),
-        tokens=tokens.count(text),
-        items=[hit for _, hit in search.with_objects(search.refreshed(hits, refresh_ttl), objects)],
-        blocks=[line.item for line, _ in lines if isinstance(line.item, BlockRecord)],
-        degraded=found.degraded,
+    for each in (each for each in about if each.reason == "pinned"):
+        draft.add(each, page.left)
+    core_ends = page.used + min(parameters.CORE_TOKENS, page.left // (2 if choices else 1))
+    share_ends = page.used + page.left * (
+        parameters.PROFILE_SHARE if page.budget > 4 * parameters.CORE_TOKENS or choices else 1
     )
-    left_out = {each.line.key: each for each in found.runners_up if each.line.key not in page.lines}
-    return Explanation(context, found.queries, lines, list(left_out.values()))
+    for each in (each for each in about if each.reason != "pinned"):
+        draft.add(each, (core_ends if each.reason == "core" else share_ends) - page.used)
+    if said and choices:
+        _add_conversations(draft, Loader(said, request, choices), choices)
+    rest = [each for each in about if each.reason in ("relevant", "plan") or request.min_relevance == 0]
+    for each in rest:
+        draft.add(each, page.left)
+    if about and not draft.chosen and not about[0].needs:  # the budget is too small for any whole line
+        _add_cut(draft, about[0])
+    return draft
 
 
-def _fill(page: Page, entries: list[Entry]) -> None:
-    def add(entry: Entry, kept_free: float = 0, may_cut: bool = False) -> None:
-        if all(page.add(needed.line, page.left - kept_free, may_cut=may_cut) for needed in entry.needs):
-            page.add(entry.line, page.left - kept_free, may_cut=may_cut and not entry.needs)
-
-    facts = [entry for entry in entries if entry.line.kind == "memory"]
-    for_the_rest = page.left * (1 - FACTS_SHARE)
-    for entry in facts:
-        add(entry, for_the_rest)
-    for n, entry in enumerate(entry for entry in entries if entry.reason != "fact"):
-        add(entry, may_cut=n == 0)
-    if facts and not any(line.kind == "memory" for line in page.lines.values()):  # a share too small for even one
-        add(facts[0], may_cut=True)
+def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice]) -> None:
+    shown = list(draft.page.lines.values())
+    facts = {traits.digest(line.item.content) for line in shown if line.kind == "memory"}
+    for place, choice in enumerate(choices):
+        if draft.page.left < SHORTEST_LINE:
+            break
+        if loader.candidates["digest"][choice.row] not in facts:
+            chosen = loader.chosen(choice, place < parameters.BEST_FEW, shown)
+            if chosen and not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
+                _add_cut(draft, chosen)
 
 
-def _search(developer_id: UUID, request: ContextRequest, best: int) -> Found:
-    wanted = queries.of(developer_id, request)
-    found, runners_up, degraded = [], [], False
-    for text in wanted.texts:
-        asking = request
-        if queries.is_recap(text):
-            text, asking = "", request.model_copy(update={"max_tokens": int(request.max_tokens * RECAP_SHARE)})
-        limit = min(max(request.max_tokens // choosing.SHORTEST_LINE, 10), 1000)
-        fields = request.given("max_tokens", "query", "min_relevance")
-        ranking = ContextSearch.model_construct(**fields, query=text, limit=limit)
-        scope = replace(search.scope_of(developer_id, ranking), excluded_texts=wanted.at_hand)
-        ranked, failed = pipeline.rank(scope, ranking, RankOptions(include_unmatched=True))
-        degraded |= failed
-        if ranked:
-            omissions = Omissions(best_rows(ranked.candidates, ranked.scores, None, best) if best else [])
-            found.append(_entries(ranked, choosing.choose(ranked, asking, wanted.is_follow_up, omissions), request))
-            runners_up += _runners_up(ranked, omissions, request) if best else []
-    entries = [entry for entry in chain.from_iterable(zip_longest(*found)) if entry]
-    return Found(wanted.texts, entries, runners_up, degraded)
+def _add_cut(draft: Draft, chosen: Chosen) -> None:
+    if draft.page.add(chosen.line, draft.page.left, may_cut=True):
+        draft.chosen[chosen.line.key] = chosen
+
+
+def without_extracted(chosen: list[Chosen]) -> list[Chosen]:
+    """A fact that an LLM has extracted stands in for the statement of its message that it is most like."""
+    facts = {each.pk: each for each in chosen if getattr(each.line.item, "kind", "") == "memory"}
+    stated = [each for each in chosen if each.line.statement]
+    sources = Source.objects.filter(memory__in=facts, entry__in={each.pk for each in stated}, memory__extracted=True)
+    replaced = {}
+    for fact, message in sources.values_list("memory", "entry") if facts and stated else ():
+        words = set(analysis.phrase_form(facts[fact].line.text).split())
+        own = (each for each in stated if each.pk == message)
+        closest = max(own, key=lambda each: len(words & set(analysis.phrase_form(each.line.text).split())))
+        replaced[closest.line.key] = facts[fact]
+
+    def standing_in(each: Chosen) -> Chosen:
+        return replace(replaced.get(each.line.key, each), reason=each.reason, needs=list(map(standing_in, each.needs)))
+
+    return list(map(standing_in, chosen)) if replaced else chosen
+
+
+def _omissions(ranked: Ranked, best: int) -> Omissions:
+    return Omissions(best_rows(ranked.candidates, ranked.scores, None, best) if best else [])
 
 
 def _runners_up(ranked: Ranked, omissions: Omissions, request: ContextRequest) -> list[LeftOut]:
-    found = _loaded(ranked, [Choice(row, "relevant") for row in omissions.rows], [], request)
-    return [LeftOut(entry.pk, entry.line, omissions.of(entry.row)) for entry in found]
-
-
-def _entries(ranked: Ranked, choices: list[Choice], request: ContextRequest) -> list[Entry]:
-    """All the facts, and of the rest no more than could be shown."""
-    relevant = [choice.row for choice in choices if choice.reason == "relevant"]
-    facts = [choice for choice in choices if choice.reason == "fact"]
-    rest, size = choices[: len(choices) - len(facts)], FIRST_LOADED
-    found = _loaded(ranked, rest[:size] + facts, relevant, request)
-    while rest := rest[size:]:
-        shown = (entry.line.text for entry in found if entry.reason != "fact")
-        if sum(map(tokens.estimate, shown)) > ENOUGH_LOADED * request.max_tokens:
-            break
-        found += _loaded(ranked, rest[: (size := 2 * size)], relevant, request)
-    return sorted(found, key=lambda entry: entry.reason == "fact")
-
-
-def _loaded(ranked: Ranked, choices: list[Choice], relevant: list[int], request: ContextRequest) -> list[Entry]:
-    rows = list(dict.fromkeys(each.row for choice in choices for each in (choice, *choice.needs)))
-    loaded, quoter = results.load(ranked, rows), quoting.Quoter(ranked.features.matches, len(ranked.candidates))
-    sizes, zone = dict(zip(relevant, QUOTED_OF_THE_BEST, strict=False)), request.zone
-
-    def entry(choice: Choice) -> Entry | None:
-        if choice.row not in loaded or not (hit := search.as_hit(loaded[choice.row], zone)).content.strip():
-            return None
-        text = hit.passage or hit.content
-        if choice.reason == "question" and choice.row not in relevant:
-            text = quoting.last_question(text)
-        if hit.kind == "message" and ranked.features.query:
-            most = sizes.get(choice.row, QUOTED_OF_THE_BEST[1] if choice.reason == "answer" else QUOTED_OF_THE_REST)
-            # A passage may end in the middle of a function.
-            text = quoter.quote(hit.content if quoting.has_code(text) else text, min(most, request.max_tokens // 2))
-        needs = [needed for needed in map(entry, choice.needs) if needed]
-        chunk = int(ranked.candidates["chunk"][choice.row]) if hit.kind == "doc" else 0
-        return Entry(choice.row, loaded[choice.row].pk, hit_line(hit, text, chunk, request.user), choice.reason, needs)
-
-    return [found for found in map(entry, choices) if found]
+    choices = [Choice(row, "relevant") for row in omissions.rows]
+    found = zip(choices, map(Loader(ranked, request, choices).chosen, choices), strict=True) if choices else ()
+    return [LeftOut(each.pk, each.line, omissions.of(choice.row)) for choice, each in found if each]
 
 
 def _blocks(developer_id: UUID, request: ContextRequest) -> list[BlockRecord]:

@@ -1,83 +1,75 @@
-"""What to search for, given a question or the latest messages of a conversation."""
+"""What a question, or the latest messages of a conversation, needs from memory."""
 
-from dataclasses import dataclass
 from uuid import UUID
 
-from memory.contract.inputs.reading import ContextRequest, QueryMessage, RecordQuery
-from memory.services import records
-from memory.text import analysis, cues, dates, markers, traits
+import numpy as np
 
-EARLIER_TURNS = 4
-EARLIER_CHARS = 400  # of each
+from memory.classifiers.labels import TOPICS
+from memory.contract.inputs.reading import ContextRequest, RecordQuery
+from memory.models import SearchIndex
+from memory.search import parameters, pipeline
+from memory.search.context.choices import Need
+from memory.search.index.indexes import live_index
+from memory.services import records
+from memory.text import markers, sentences, traits
+
+EARLIER_CHARS = 400  # of each turn
 LATEST_CHARS = 4000
 
-
-@dataclass(frozen=True)
-class Queries:
-    texts: list[str]  # the first decides which facts lead
-    at_hand: frozenset[int]  # the digests of the messages that the prompt has already
-    is_follow_up: bool = False
+Turns = list[tuple[str, str]]  # each with its role
 
 
-def of(developer_id: UUID, request: ContextRequest) -> Queries:
-    messages = request.query
-    if isinstance(messages, str):
-        messages = _with_stored_turns(developer_id, request, messages)
-    turns = [(message.role, markers.recallable(message.content, message.role).strip()) for message in messages]
+def need_of(developer_id: UUID, request: ContextRequest) -> Need:
+    index, query = live_index(developer_id), request.query
+    if not isinstance(query, str):
+        return _of_turns(index, request, [(message.role, message.content) for message in query])
+    need = _of_turns(index, request, [("user", query)])
+    if need.asks("follow_up") and (earlier := _stored_turns(developer_id, request, query)):
+        return _of_turns(index, request, [*earlier, ("user", query)])
+    # A question that was stored before it was asked would be its own best match. Any other text may be looked for.
+    return need if sentences.is_question(query.strip()) else Need(**vars(need) | {"at_hand": frozenset()})
+
+
+def _of_turns(index: SearchIndex | None, request: ContextRequest, turns: Turns) -> Need:
+    turns = [(role, markers.recallable(text, role).strip()) for role, text in turns]
     at_hand = frozenset(traits.digest(text) for _, text in turns if text)
     turns = [(role, text) for role, text in turns if text and role in ("user", "assistant")]
     while len(turns) > 1 and turns[-1][0] != "user":
         turns.pop()
-    if not turns:
-        return Queries([""], at_hand)
-    latest, earlier = turns[-1][1][:LATEST_CHARS], [text for _, text in turns[-1 - EARLIER_TURNS : -1]]
-    if isinstance(request.query, str) and not earlier:
-        # A question that was stored before it was asked would be its own best match.
-        return Queries([markers.recallable(request.query)], at_hand if cues.is_question(latest) else frozenset())
-    if not earlier or not _is_follow_up(latest, earlier[-1]):
-        return Queries([latest], at_hand)
-    # The latest first, since the model reads only the start.
-    together = "\n".join([latest, *(text[:EARLIER_CHARS] for text in reversed(earlier))])
-    return Queries([latest, together] if _subject(latest) else [together], at_hand, is_follow_up=True)
+    if not (turns and index):
+        return Need(turns[-1][1] if turns else "", at_hand=at_hand)
+    latest, earlier = turns[-1][1][:LATEST_CHARS], [(role, text[:EARLIER_CHARS]) for role, text in turns[-2::-1]]
+    asked = [latest, *(text for role, text in earlier if role == "user")][: 1 + parameters.EARLIER_TURNS]
+    vectors, degraded = pipeline.embedded(index, asked, request.user)
+    labels, *earlier_labels = pipeline.judged(index, asked, vectors)
+
+    answers = bool(earlier) and sentences.is_question(earlier[0][1]) and not sentences.is_question(latest)
+    follows = bool(earlier) and (
+        labels["follow_up"] > parameters.LIKELY or (answers and labels["greeting"] > parameters.LIKELY)
+    )
+    weights = parameters.DECAY ** np.maximum(np.arange(len(asked)) - follows, 0)
+    for weight, each in zip(weights[1:], earlier_labels, strict=True):
+        labels |= {topic: max(labels[topic], weight * each[topic]) for topic in TOPICS}
+        labels["general"] = min(labels["general"], 1 - weight * (1 - each["general"] - each["greeting"]))
+    labels |= {"follow_up": float(follows), "greeting": labels["greeting"] * (not follows)}
+
+    dialogue = None
+    if vectors[0] is not None:
+        dialogue = np.float32(
+            sum(weight * each / np.linalg.norm(each) for weight, each in zip(weights, vectors, strict=True))
+        )
+    text = "\n".join([latest, *(text for _, text in earlier[:2])]) if follows else latest
+    return Need(text, dialogue if follows else vectors[0], dialogue, labels, at_hand, degraded)
 
 
-def is_recap(text: str) -> bool:
-    """Whether it asks what was said before, and about nothing in particular."""
-    rest, asks = cues.ASKS_FOR_A_RECAP.subn(" ", cues.plain(text))
-    return bool(asks) and not _subject(rest) and not dates.RELATIVE.search(rest)
-
-
-def _subject(text: str) -> list[str]:
-    folded = cues.plain(text)
-    words = [word for word in analysis.words(folded) if word not in cues.SMALL_TALK and word not in cues.FRAMING]
-    stems = analysis.stems(words, "english")
-    return [word for word in words if stems[word]] + analysis.UNSPACED.findall(folded)
-
-
-def _is_follow_up(text: str, before: str) -> bool:
-    folded = cues.plain(text)
-    if cues.is_small_talk(folded):
-        return cues.is_question(before) or bool(cues.is_question(text) and cues.REFERS_BACK.search(folded))
-    return bool(cues.REFERS_BACK.search(folded)) or (len(_subject(text)) <= 2 and not cues.FIRST_PERSON.search(folded))
-
-
-def _with_stored_turns(developer_id: UUID, request: ContextRequest, query: str) -> list[QueryMessage]:
+def _stored_turns(developer_id: UUID, request: ContextRequest, query: str) -> Turns:
     """A bare "and the other one?" takes its subject from the stored chat that it ends, or from the excluded one."""
-    asked = [QueryMessage.model_construct(role="user", content=query)]
-    folded = cues.plain(query)
-    if (
-        not cues.REFERS_BACK.search(folded)
-        or cues.is_small_talk(folded)
-        or (_subject(query) and not request.exclude_session)
-    ):
-        return asked
     if not ((session := request.exclude_session or request.session) or request.user):
-        return asked
+        return []
     reading = RecordQuery.model_construct(user=request.user, agent=request.agent, session=session, as_of=request.as_of)
     stored = records.readable(developer_id, "message", reading).filter(pending=False).order_by("-created_at", "-pk")
-    turns = list(stored.values_list("session_id", "role", "content")[: EARLIER_TURNS + 1])
+    turns = list(stored.values_list("session_id", "role", "content")[: parameters.EARLIER_TURNS + 1])
     has_the_query = bool(turns) and turns[0][2].strip() == query.strip()
     if not (has_the_query or request.exclude_session):
-        return asked
-    earlier = [(role, content) for id, role, content in turns[has_the_query:] if id == turns[0][0]]
-    return [QueryMessage.model_construct(role=role, content=content) for role, content in reversed(earlier)] + asked
+        return []
+    return [(role, content) for id, role, content in turns[has_the_query:] if id == turns[0][0]][::-1]

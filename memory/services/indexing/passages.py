@@ -16,7 +16,7 @@ from memory.models.kinds import KINDS
 from memory.models.records import Searchable, Text
 from memory.services import supersession
 from memory.services.common.transactions import has_old_snapshot, indexes_lock, writing
-from memory.services.indexing import embedding
+from memory.services.indexing import embedding, inserting, judging
 from memory.text import analysis, sections, traits
 from memory.text.chunking import ChunkSize, chunks, without_inline_data
 
@@ -24,27 +24,6 @@ BATCH = 200
 WRITTEN_TO = """
     SELECT {columns} FROM memory_searchindex i
     WHERE developer_id = %s AND state IN ('live', 'building') ORDER BY state DESC
-"""
-# What a passage takes from its record's row, where the model has it.
-COPIED = (
-    "developer_id",
-    "user_id",
-    "agent_id",
-    "session_id",
-    "occurred_at",
-    "has_time",
-    "expires_at",
-    "superseded_at",
-    "namespace",
-)
-INSERT = """
-    INSERT INTO memory_passage (passage_id, {source}_id, position, chunk, speaker, heading, text, language, terms,
-                                traits, digest, embedding, search_index_id, kind, retry_at, {columns})
-    SELECT new.*, %(index)s, %(kind)s, statement_timestamp() + %(delay)s::interval, record.*
-    FROM jsonb_to_recordset(%(rows)s) new (id uuid, source uuid, position int, chunk int, speaker text,
-                                           heading text, text text, language text, terms text, traits int,
-                                           digest bigint, embedding vector),
-    LATERAL (SELECT {columns} FROM memory_{source} WHERE {source}_id = new.source OFFSET 0) record
 """
 
 
@@ -150,12 +129,11 @@ def insert(
             row["embedding"] = vector.tolist()
     inline = wait and index.state == SearchIndex.State.LIVE
     model = type(records[0])
-    columns = [column for column in COPIED if hasattr(model, column)]
-    statement = INSERT.format(source=KINDS[model.kind].model_name, columns=", ".join(columns))
-    delay = embedding.first_delay(index, inline)
-    sql.rows(statement, {"index": index.id, "kind": model.kind, "delay": delay, "rows": sql.json(rows)}, prepare=True)
+    inserting.insert(index, model, model.kind, rows, embedding.first_delay(index, inline))
     if inline and index.has_vectors:
         embedding.after_commit(index, [(row["id"], row["heading"] + row["text"]) for row in rows])
+    if inline:
+        judging.after_commit(index, records)
 
 
 def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict[str, Any]]:

@@ -16,7 +16,7 @@ from memory.models import Passage, SearchIndex
 from memory.models.kinds import KINDS
 from memory.services.common import deletion
 from memory.services.common.transactions import indexes_lock, writing
-from memory.services.indexing import embedding, passages, sizes, stale
+from memory.services.indexing import embedding, judging, passages, sizes, stale
 from memory.services.indexing.progress import Progress, no_progress
 
 State = SearchIndex.State
@@ -34,6 +34,7 @@ def reindex(
     if building:
         _fill(building, live if live and live.space == building.space and not force else None, progress)
         _embed(building, progress)
+        judging.judge_backlog(building.id, progress)
     if with_hnsw or (live and live.has_hnsw) or sizes.needs_hnsw(target):
         _add_hnsw(target)
     if building:
@@ -42,6 +43,7 @@ def reindex(
             if not SearchIndex.objects.filter(pk=building.pk, state=State.BUILDING).update(state=State.LIVE):
                 raise Conflict("another reindex, with other settings, has replaced this one")
         embedding.embed_backlog(building.id)  # what was written during the last step
+        judging.judge_backlog(building.id)
     for retired in SearchIndex.objects.for_developer(developer_id).filter(state=State.RETIRED):
         _drop(retired)
     return SearchIndex.objects.get(pk=target.pk)

@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from memory.db import connections
 from memory.models import Item, Passage, SearchIndex
@@ -18,9 +18,10 @@ from memory.models.kinds import KINDS
 from memory.services.common import deletion
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.common.transactions import writing
-from memory.services.indexing import embedding, passages, stale
+from memory.services.indexing import embedding, judging, passages, stale
 from memory.services.indexing.progress import Progress, no_progress
 from memory.text.analysis import ANALYSER_VERSION
+from memory.text.traits import WRITTEN
 
 COMPARED = ("position", "heading", "text", "terms", "traits", "digest")
 
@@ -51,6 +52,7 @@ def bring_forward(progress: Progress = no_progress, deadline: Deadline = NEVER) 
         stored.update(analyser=ANALYSER_VERSION, stemmer=SearchIndex.configured()["stemmer"], upgraded={})
         if waiting := embedding.backlog().filter(search_index=index).count():
             embedding.embed_backlog(index.pk, progress("Embedding", waiting), deadline)
+        judging.judge_backlog(index.pk, progress, deadline)
 
 
 def _records(index: SearchIndex) -> list[Any]:
@@ -68,7 +70,8 @@ def _renew(index: SearchIndex, rows: Any, ids: Sequence[UUID]) -> None:
         for row in new:
             wanted[row["source"]].append([row[name] for name in COMPARED])
         theirs = Passage.objects.filter(**{f"{field}__in": ids}, search_index=index)
-        for source, *values in theirs.order_by("chunk").values_list(field, *COMPARED):
+        written = [F("traits").bitand(int(WRITTEN)) if name == "traits" else name for name in COMPARED]
+        for source, *values in theirs.filter(chunk__gte=0).order_by("chunk").values_list(field, *written):
             found[source].append(values)
         if changed := {record.pk for record in records if wanted[record.pk] != found[record.pk]}:
             vectors = passages.vectors_of(index, rows.model, list(changed))

@@ -9,7 +9,7 @@ from memory.search.index.arrays import Floats, Ints, Mask, PassageArrays, Span
 from memory.search.index.candidates import Candidates, Part
 from memory.search.query import ParsedQuery
 from memory.search.ranking.features.scaling import standardised
-from memory.text import analysis, cues
+from memory.text import analysis
 from memory.text.traits import NOT_FROM_USER, Trait
 
 TYPICAL_LENGTH = 2.5  # the logarithm of a message's terms
@@ -29,10 +29,10 @@ def features(candidates: Candidates, query: ParsedQuery) -> dict[str, Floats | M
         "length": candidates.derived(_length),
         "question": candidates["asks"] & candidates["is_message"],
         "opening": candidates.derived(_opening),
-        "figure": candidates.having(Trait.FIGURE) if cues.ASKS_FOR_A_FIGURE.search(query.folded) else None,
+        "figure": candidates.having(Trait.FIGURE) if query.asks("total") or query.asks("when") else None,
         "instruction": candidates.having(Trait.FROM_SYSTEM),
     }
-    if query.asks_what_the_assistant_said:
+    if query.asks("assistant_said"):
         return found | {"asked": candidates.having(Trait.FROM_ASSISTANT)}
     return found | {
         "assistant": candidates.having(NOT_FROM_USER),

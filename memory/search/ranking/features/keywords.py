@@ -5,16 +5,14 @@ from math import log
 
 import numpy as np
 
+from memory.search import parameters
 from memory.search.index.arrays import Floats, Ints, Mask
 from memory.search.index.candidates import NO_POSTINGS, Candidates
 from memory.search.query import ParsedQuery, QueryWord
 from memory.search.ranking.features import typos, windows
-from memory.search.ranking.features.scaling import KEYWORD_NOISE, standardised
+from memory.search.ranking.features.scaling import standardised
 
-K1 = 1.2
-B = 0.5
 MAX_TYPOS = 6
-FRAMING = 0.3  # what a word such as "remind" or "total" counts for in a chat
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,29 +28,26 @@ class WordMatch:
 
 def features(candidates: Candidates, matches: list[WordMatch], scores: Floats) -> dict[str, Floats | None]:
     """`scores` is their BM25."""
-    found = {"keyword": standardised(scores, KEYWORD_NOISE), "identifier": identifier(candidates, matches)}
+    found = {"keyword": standardised(scores, parameters.NOISE), "identifier": identifier(candidates, matches)}
     if candidates.has_messages:
-        found["window_keyword"] = standardised(bm25_of_windows(candidates, matches), KEYWORD_NOISE)
+        found["window_keyword"] = standardised(bm25_of_windows(candidates, matches), parameters.NOISE)
     if len(candidates.group_starts) < len(candidates):
-        found["group_keyword"] = standardised(bm25_of_groups(candidates, matches), KEYWORD_NOISE)[candidates.groups]
+        found["group_keyword"] = standardised(bm25_of_groups(candidates, matches), parameters.NOISE)[candidates.groups]
     return found
 
 
 def exactly(candidates: Candidates, word: QueryWord) -> WordMatch:
-    weight = FRAMING if word.is_framing and candidates.has_messages else 1.0
-    return WordMatch(word, *_postings(candidates, word.terms), weight)
+    return WordMatch(word, *_postings(candidates, word.terms), 1.0)
 
 
 def find(candidates: Candidates, query: ParsedQuery, typo_threshold: float | None) -> list[WordMatch]:
     """A word that the scope lacks is taken for a typo."""
     matches = [exactly(candidates, word) for word in query.words]
-    absent = [
-        i for i, match in enumerate(matches) if match.word.may_be_a_typo and match.weight == 1 and not len(match.rows)
-    ]
+    absent = [i for i, match in enumerate(matches) if match.word.may_be_a_typo and not len(match.rows)]
     for i in absent[:MAX_TYPOS]:
         word = matches[i].word
         meant, closeness = typos.closest(candidates, {word.text, *word.terms})
-        is_sure = closeness >= (typos.MISSPELLED if typo_threshold is None else typo_threshold)
+        is_sure = closeness >= (parameters.MISSPELLED if typo_threshold is None else typo_threshold)
         matches[i] = WordMatch(word, *_postings(candidates, meant), closeness, is_sure)
     return matches
 
@@ -113,7 +108,9 @@ def identifier(candidates: Candidates, matches: list[WordMatch]) -> Floats | Non
 
 
 def saturated(counts: Floats, relative_lengths: Floats) -> Floats:
-    return counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_lengths))
+    return (
+        counts * (parameters.K1 + 1) / (counts + parameters.K1 * (1 - parameters.B + parameters.B * relative_lengths))
+    )
 
 
 def having_any_word(candidates: Candidates, matches: list[WordMatch]) -> Mask:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memory.search.index import statements
+from memory.search.index import queries
 from memory.search.index.arrays import Floats, Mask
 from memory.search.index.candidates import Candidates
 from memory.search.query import ParsedQuery
@@ -23,7 +23,7 @@ def having_all_phrases(candidates: Candidates, query: ParsedQuery, bm25: Floats)
     likely = likely[np.argsort(-bm25[likely], kind="stable")[:MAX_CHECKS]]
     rows = dict(zip(candidates.passage_ids(likely), likely, strict=True))
     found = np.zeros(len(candidates), bool)
-    for passage_id, text in statements.texts(rows):
+    for passage_id, text in queries.texts(rows):
         comparable = analysis.phrase_form(text)
         found[rows[passage_id]] = all(phrase in comparable for phrase in query.phrases)
     return found

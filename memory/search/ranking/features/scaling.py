@@ -4,16 +4,13 @@ from math import hypot
 
 import numpy as np
 
+from memory.search import parameters
 from memory.search.index.arrays import Floats
-
-# In a handful of rows any difference is a large z-score. These floors keep noise from becoming one.
-KEYWORD_NOISE = 0.3
-COSINE_NOISE = 0.3  # of a single row
 
 
 def cosine_noise(rows: int) -> float:
     """Unrelated texts differ in cosine too, and it takes some rows to learn by how much."""
-    return max(COSINE_NOISE / rows**0.5, 0.03)
+    return max(parameters.NOISE / rows**0.5, parameters.LEAST_COSINE_NOISE)
 
 
 def standardised(scores: Floats, noise: float, sample: Floats | None = None) -> Floats:

@@ -6,7 +6,8 @@ from math import hypot, isnan
 import numpy as np
 
 from memory.embedding.base import Vector
-from memory.search.index import statements
+from memory.search import parameters
+from memory.search.index import queries
 from memory.search.index.arrays import Floats, PassageArrays, Span
 from memory.search.index.candidates import Candidates, Part
 from memory.search.index.loader import CandidateLoader
@@ -14,7 +15,6 @@ from memory.search.index.top import best_rows
 from memory.search.ranking.features import windows
 from memory.search.ranking.features.scaling import cosine_noise, standardised
 
-MAX_COMMONNESS = 1.0  # deviations; or where most passages are alike, the odd one out would lead
 MAX_SCORED_BY_ID = 2000  # rows that a filter may leave for PostgreSQL to score one by one
 
 
@@ -32,7 +32,9 @@ def features(candidates: Candidates, similarities: Similarities) -> dict[str, Fl
     if candidates.has_messages:
         if candidates.width and candidates["embedded"].any():
             spread = hypot(float(similarities.values[candidates["embedded"]].std()), noise)
-            found["vector"] -= np.clip(candidates.derived(_commonness) / spread, -MAX_COMMONNESS, MAX_COMMONNESS)
+            found["vector"] -= np.clip(
+                candidates.derived(_commonness) / spread, -parameters.MOST_COMMONNESS, parameters.MOST_COMMONNESS
+            )
         total = windows.Windows.of(candidates).total(found["vector"])
         found["window_vector"] = total / candidates.derived(windows.spread)
     return found
@@ -46,13 +48,13 @@ def measure(loader: CandidateLoader, candidates: Candidates, vector: Vector, bm2
         return Similarities(values)
     values = np.full(len(candidates), np.nan, np.float32)
     if len(candidates) <= max(MAX_SCORED_BY_ID, loader.depth):
-        _fill(candidates, values, statements.scored(candidates.passage_ids(np.arange(len(candidates))), unit))
+        _fill(candidates, values, queries.scored(candidates.passage_ids(np.arange(len(candidates))), unit))
         return Similarities(values)
     by_words = [] if bm25 is None else best_rows(candidates, bm25, (bm25 > 0) & candidates["embedded"], loader.depth)
     _fill(
         candidates,
         values,
-        statements.nearest(
+        queries.nearest(
             loader.allowed_sql, unit, loader.depth, loader.index.has_hnsw, candidates.passage_ids(by_words)
         ),
     )
@@ -70,7 +72,7 @@ def by_metric(
         similarities = measure(loader, candidates, vector, None)
         return similarities, np.nan_to_num(similarities.values, nan=-1)
     # The arrays hold only unit vectors.
-    measured = statements.distances(loader.allowed_sql, vector, metric)
+    measured = queries.distances(loader.allowed_sql, vector, metric)
     cosines, closeness = np.full(len(candidates), np.nan, np.float32), np.full(len(candidates), -1e30, np.float32)
     _fill(candidates, cosines, [each for each, _ in measured])
     _fill(candidates, closeness, [each._replace(cosine=-distance) for each, distance in measured])
@@ -86,17 +88,17 @@ def of_rows(
     values = similarities.values
     unknown = [row for row in rows if np.isnan(values[row]) and candidates["embedded"][row]]
     if unknown and not candidates.width:
-        _fill(candidates, values, statements.scored(candidates.passage_ids(unknown), vector))
+        _fill(candidates, values, queries.scored(candidates.passage_ids(unknown), vector))
     return [None if isnan(cosine) else cosine for cosine in np.clip(values[rows], -1, 1).tolist()]
 
 
 def vectors_of(candidates: Candidates, rows: list[int], width: int) -> Floats:
     if candidates.width:
         return candidates.vectors_of(rows)
-    return statements.vectors(candidates.passage_ids(rows), width)
+    return queries.vectors(candidates.passage_ids(rows), width)
 
 
-def _fill(candidates: Candidates, values: Floats, scored: list[statements.Scored]) -> None:
+def _fill(candidates: Candidates, values: Floats, scored: list[queries.Scored]) -> None:
     rows, found = candidates.locate(np.array([each.key for each in scored], np.int64))
     values[rows] = np.array([each.cosine for each in scored])[found]
 
@@ -123,5 +125,5 @@ def _mean(arrays: PassageArrays) -> Floats:
 def _sample(candidates: Candidates, width: int) -> Floats:
     embedded = np.flatnonzero(candidates["embedded"])
     # The keys are hashes, so the smallest are a fair sample, and the same one in every process.
-    rows = embedded[np.argsort(candidates["key"][embedded])[: statements.SAMPLE]]
+    rows = embedded[np.argsort(candidates["key"][embedded])[: queries.SAMPLE]]
     return vectors_of(candidates, rows.tolist(), width)

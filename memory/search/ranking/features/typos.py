@@ -5,12 +5,10 @@ from itertools import islice, product
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from memory.search import parameters
 from memory.search.index.arrays import Ints, PassageArrays, Span
 from memory.search.index.candidates import Candidates
 
-RELATED = 0.35  # such as a compound and its part: enough to rank by, but not to be a match
-MISSPELLED = 0.55
-ONE_SLIP = 0.8
 MAX_COMPARED = 30
 MAX_TERMS = 3
 
@@ -42,8 +40,8 @@ def closest(candidates: Candidates, spellings: set[str]) -> tuple[list[str], flo
         for i in near[np.argsort(-similarity[near])[:MAX_COMPARED]]:
             term = terms[sharing[i]]
             # One slip spoils most trigrams of a short word, so those are checked letter by letter.
-            found[term] = max(similarity[i], ONE_SLIP * _one_slip(word, term), found.get(term, 0))
-    ranked = sorted((-closeness, term) for term, closeness in found.items() if closeness >= RELATED)
+            found[term] = max(similarity[i], parameters.ONE_SLIP * _one_slip(word, term), found.get(term, 0))
+    ranked = sorted((-closeness, term) for term, closeness in found.items() if closeness >= parameters.RELATED_SPELLING)
     # The vocabulary also has the words of rows that are no candidates.
     best = list(islice(((term, -negated) for negated, term in ranked if len(candidates.postings(term)[0])), MAX_TERMS))
     return [term for term, closeness in best if closeness == best[0][1]], best[0][1] if best else 0

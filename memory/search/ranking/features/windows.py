@@ -4,16 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from memory.search import parameters
 from memory.search.index.arrays import Floats, Ints
 from memory.search.index.candidates import Candidates
 
 OFFSETS = np.array([-2, -1, 0, 1, 2])
-
-# What each turn counts for in a message's window. The message itself counts 1.
-BEFORE = 0.4
-AFTER = 0.35
-TWO_AWAY = 0.2
-QUESTION = 0.5  # more for the turn before, if it asks something
 
 
 @dataclass(frozen=True)
@@ -44,10 +39,10 @@ def _shares(candidates: Candidates) -> Floats:
     position, groups, is_message = candidates["position"], candidates.groups, candidates["is_message"]
     one, two = ((groups[d:] == groups[:-d]) & (position[d:] - position[:-d] <= d) & is_message[d:] for d in (1, 2))
     shares = np.zeros((len(OFFSETS), len(candidates)), np.float32)
-    shares[0, 2:] = shares[4, :-2] = two * TWO_AWAY
-    shares[1, 1:] = one * AFTER
+    shares[0, 2:] = shares[4, :-2] = two * parameters.SECOND_NEIGHBOUR
+    shares[1, 1:] = one * parameters.NEIGHBOUR
     shares[2] = 1
-    shares[3, :-1] = one * (BEFORE + QUESTION * candidates["asks"][:-1])
+    shares[3, :-1] = one * (parameters.NEIGHBOUR + parameters.QUESTION_BEFORE * candidates["asks"][:-1])
     return shares
 
 

@@ -1,0 +1,58 @@
+"""The labels, and the labelled examples: the package's own, and those in the host's `EXAMPLES_DIR`."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from django.core.exceptions import ImproperlyConfigured
+
+from memory.contract.conf import settings, suggest
+from memory.types import Topic
+
+TOPICS = get_args(Topic)
+LASTING = ("fact", "limit", "instruction", "event", "plan", "change")
+USERS_TURNS = ("plain", "small_talk", "opens", "announces", "quotes", "fiction", "closes", "disputes")
+INTENTS = (
+    *("general", "greeting", "follow_up", "recall", "assistant_said"),
+    *("total", "when", "present", "recap", "profile", "agenda"),
+)
+# For each classifier, its groups of labels. The probabilities of a group add up to 1, unless it has a single label.
+LABELS: dict[str, list[tuple[str, ...]]] = {
+    "sentences": [(*LASTING, "framing", "none"), TOPICS, ("leans",)],
+    "turns": [USERS_TURNS, ("reply", "narration", "boilerplate")],
+    "requests": [(label,) for label in (*TOPICS, *INTENTS)],
+}
+
+
+class Example(NamedTuple):
+    labels: list[str]
+    text: str
+
+
+def read(name: str) -> list[Example]:
+    known, found = {label for group in LABELS[name] for label in group}, []
+    for path in _files(name, settings().EXAMPLES_DIR):
+        for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+            labels, _, text = line.partition("\t")
+            if line.strip() and not (labels.strip() and text.strip()):
+                raise ImproperlyConfigured(f"{path}, line {number}: write the labels, a tab and the text")
+            for label in set(labels.split()) - known:
+                raise ImproperlyConfigured(f"{path}, line {number}: {label!r} is no label{suggest(label, known)}")
+            found += [Example(labels.split(), text.replace("\\n", "\n"))] if text.strip() else []
+    return found
+
+
+def digest() -> str:
+    return _digest(settings().EXAMPLES_DIR)
+
+
+@cache
+def _digest(hosts: Path | None) -> str:
+    lines = (line for name in LABELS for path in _files(name, hosts) for line in path.read_bytes().splitlines())
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()
+
+
+def _files(name: str, hosts: Path | None) -> list[Path]:
+    folders = filter(None, [Path(__file__).with_name("examples"), hosts])
+    return [path for folder in folders for path in sorted(folder.glob(f"{name}/*.tsv"))]

@@ -1,0 +1,108 @@
+"""Which of a person's statements and facts a request needs, most needed first."""
+
+from datetime import date
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from memory.classifiers.labels import TOPICS
+from memory.search import parameters
+from memory.search.context import repeats
+from memory.search.context.choices import Choice, Need, Reason, changes_to
+from memory.search.context.omissions import Omissions
+from memory.search.index.arrays import Floats, Mask
+from memory.search.ranking.features import time
+from memory.search.ranking.ranked import Ranked
+from memory.text.traits import Trait
+
+
+def choose(
+    ranked: Ranked, need: Need, today: date, least: float | None, most: int, omissions: Omissions
+) -> list[Choice]:
+    """`least` is the caller's own floor on relevance."""
+    candidates = ranked.candidates
+    allowed = ~is_past(ranked, today)
+    omissions.note("past", allowed)
+    if least and need.text:
+        allowed &= (ranked.relevance >= least) | candidates["pinned"]
+        omissions.note("below_min_relevance", allowed)
+    is_theirs = allowed & candidates["has_user"] & candidates.having(Trait.PERSONAL)
+    sure_of_kind = candidates.judgements[:, 1]
+    core = is_theirs & (sure_of_kind > parameters.LIKELY)
+    instructions = _best(candidates["occurred_at"], core & candidates.having(Trait.INSTRUCTION))
+    limits = _best(sure_of_kind, core & candidates.having(Trait.LIMIT))
+    in_turn = (row for row in chain.from_iterable(zip_longest(limits, instructions)) if row is not None)
+
+    chosen: list[tuple[int, Reason]] = [(row, "pinned") for row in _best(candidates["has_user"], candidates["pinned"])]
+    chosen += [(row, "core") for row in in_turn][:most]
+    if not need.text or need.asks("profile"):
+        everything = allowed & (candidates.having(Trait.PERSONAL) | ~candidates["is_message"])
+        chosen += [(row, "relevant") for row in _persons_first(ranked, _best(candidates["occurred_at"], everything))]
+    elif least is not None or not need.asks("greeting"):
+        worth, plans = _worth(ranked, need, today), _asked_for(ranked, need, today)
+        needed = worth >= parameters.NEEDED if least is None else allowed
+        bears = ranked.relevance >= (parameters.SURE if need.asks("general") else parameters.LIKELY)
+        needed = allowed & (bears if need.asks("general") and least is None else needed | bears)
+        omissions.note("not_needed", needed)
+        rows = _best(worth, needed)[: 2 * most]
+        rows = rows if need.asks("total") or least == 0 else repeats.without_lookalikes(ranked, rows)
+        omissions.note("lookalike", rows)
+        chosen += [(row, "plan") for row in _best(-candidates["first_day"], allowed & plans)]
+        chosen += [(row, "relevant" if bears[row] else "needed") for row in _persons_first(ranked, rows)]
+    else:
+        omissions.note("small_talk", [])
+    kept = repeats.without_repeats(ranked, [row for row, _ in chosen], by_day=need.asks("total"))
+    omissions.note("repeat", kept)
+    known: dict[int, list[Choice]] = {}
+    choices = [Choice(row, reason) for row, reason in chosen if row in kept][: 3 * most]
+    for choice in choices[:most] if ranked.features.query else ():
+        choice.needs = changes_to(ranked, choice.row, allowed, known) if choice.reason != "pinned" else []
+    omissions.pardon([row for choice in choices for row in choice.rows()])
+    return choices[:most] if ranked.features.query else choices
+
+
+def is_past(ranked: Ranked, today: date) -> Mask:
+    last = ranked.candidates["last_day"]
+    return ranked.candidates.having(Trait.PLAN) & (last != 0) & (last < time.days(today))
+
+
+def _worth(ranked: Ranked, need: Need, today: date) -> Floats:
+    candidates = ranked.candidates
+    lasting, topics = candidates.judgements[:, 0], candidates.judgements[:, 2:]
+    wanted = np.float32([need.labels.get(topic, 0) for topic in TOPICS])
+    is_soon = (candidates["last_day"] != 0) & (candidates["first_day"] <= time.days(today + parameters.SOON))
+    weighs_more = candidates.having(Trait.LIMIT) | ~candidates["is_message"] | candidates.having(Trait.PLAN) & is_soon
+    doubt = np.log(np.where(candidates["is_message"], np.maximum(lasting, parameters.POSSIBLE), 1))
+    doubt += np.log(parameters.POSSIBLE) * candidates.having(Trait.FRAMED)
+    return (
+        ranked.odds
+        + parameters.BY_TOPIC * np.vecdot(topics, np.sqrt(wanted))
+        + parameters.BY_CONFIDENCE * doubt
+        + parameters.FOR_LIMITS_AND_PLANS * weighs_more
+    )
+
+
+def _asked_for(ranked: Ranked, need: Need, today: date) -> Mask:
+    """If the request asks what is coming up: the plans for the days that it names, or else for the next few."""
+    candidates = ranked.candidates
+    found = np.zeros(len(candidates), bool)
+    if need.asks("agenda"):
+        for period in ranked.features.periods:
+            found |= time.speaks_of(candidates, period)
+        if not ranked.features.periods:
+            found = (candidates["last_day"] >= time.days(today)) & (
+                candidates["first_day"] <= time.days(today + parameters.SOON)
+            )
+    return found & ~candidates.having(Trait.FRAMED)
+
+
+def _best(values: Floats, among: Mask) -> list[int]:
+    rows = np.flatnonzero(among)[::-1]
+    return rows[np.argsort(-values[rows].astype(float), kind="stable")].tolist()
+
+
+def _persons_first(ranked: Ranked, rows: list[int]) -> list[int]:
+    """Of the agent's facts, only those that bear on the query keep their places among the person's."""
+    return sorted(
+        rows, key=lambda row: not ranked.candidates["has_user"][row] and ranked.relevance[row] < parameters.SURE
+    )

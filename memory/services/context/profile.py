@@ -1,0 +1,51 @@
+"""All that is known of a person, by topic."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from memory.classifiers.labels import TOPICS
+from memory.contract.inputs.reading import ContextRequest, ProfileRequest
+from memory.models import Memory
+from memory.search.context import profile, rendering
+from memory.search.context.choices import Need
+from memory.search.context.omissions import Omissions
+from memory.search.context.page import Page
+from memory.services.common import values
+from memory.services.context import builder
+from memory.services.context.lines import Loader
+from memory.text import tokens
+from memory.text.traits import Trait
+from memory.types import Profile
+
+HEADINGS = ["instructions", *TOPICS]
+
+
+def build(developer_id: UUID, asked: ProfileRequest) -> Profile:
+    request = ContextRequest.model_construct(**vars(asked))
+    draft = builder.Draft(page := Page(asked.max_tokens, builder.today_of(request)))
+    ranked, _ = builder.rank(developer_id, request, Need(), of_the_profile=True)
+    if ranked:
+        candidates = ranked.candidates
+        choices = profile.choose(ranked, Need(), page.today, None, len(candidates), Omissions())
+        choices = [choice for choice in choices if candidates["has_user"][choice.row]]
+        loader, chosen = Loader(ranked, request, choices), []
+        for choice in choices:
+            if each := loader.chosen(choice):
+                is_instruction = candidates.having(Trait.INSTRUCTION)[choice.row]
+                place = 0 if is_instruction else 1 + int(candidates.judgements[choice.row, 2:].argmax())
+                order = (place, each.line.order[0], getattr(each.line.item, "occurred_at", None), -each.line.chunk)
+                line = replace(each.line, kind="statement", heading=f"{HEADINGS[place].title()}:", order=order)
+                chosen.append(replace(each, line=line))
+        # They come newest first, so stopping at the first that does not fit leaves none without a later change.
+        for each in builder.without_extracted(chosen):
+            if not draft.add(each, page.left):
+                break
+    lines = rendering.in_order(page.lines.values())
+    ids = [draft.chosen[line.key].pk for line in lines if not line.statement]
+    facts = values.with_owner_names(Memory.objects.all()).in_bulk(ids)
+    return Profile(
+        text=(text := page.text()),
+        tokens=tokens.count(text),
+        statements=[line.statement for line in lines if line.statement],
+        facts=[values.record(facts[pk]) for pk in ids if pk in facts],
+    )

@@ -1,0 +1,229 @@
+"""Has the classifiers judge messages and memories once these have their vectors, and stores the statements found."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.db import DatabaseError, InterfaceError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.timezone import get_current_timezone
+
+from memory.classifiers import fitted
+from memory.classifiers.fitted import Classifiers
+from memory.contract.errors import EmbedderDown, EmbeddingError
+from memory.db import connections, sql
+from memory.db.fields import uuid7
+from memory.models import Entry, Passage, SearchIndex
+from memory.models.passages import UNJUDGED
+from memory.services.common.deadlines import NEVER, Deadline
+from memory.services.indexing import frames, inserting, statements
+from memory.services.indexing.progress import Progress, no_progress
+from memory.text import analysis, dates, traits
+from memory.text.traits import NOT_FROM_USER, Trait
+
+logger = logging.getLogger("memory")
+
+BATCH = 200
+# The record's lock keeps its text from changing until its statements are in. A locked one is left for the backlog.
+SAVE = f"""
+    WITH new AS (
+        SELECT new.* FROM jsonb_to_recordset(%(rows)s) new (
+            id uuid, source uuid, traits int, scores bytea, first_day date, last_day date),
+        LATERAL (SELECT FROM memory_{{source}} WHERE {{source}}_id = new.source FOR NO KEY UPDATE SKIP LOCKED) record,
+        LATERAL (SELECT FROM memory_passage WHERE passage_id = new.id AND NOT judged
+                 FOR NO KEY UPDATE SKIP LOCKED) first
+    ), outdated AS (
+        DELETE FROM memory_passage
+        WHERE {{source}}_id = ANY(ARRAY(SELECT source FROM new)) AND search_index_id = %(index)s AND chunk < 0
+    ), updated AS (
+        UPDATE memory_passage p SET judged = true, traits = p.traits & {int(traits.WRITTEN)} | new.traits,
+            scores = new.scores, first_day = new.first_day, last_day = new.last_day
+        FROM new WHERE p.{{source}}_id = new.source AND search_index_id = %(index)s AND chunk >= 0
+    )
+    SELECT source FROM new
+"""
+
+
+def after_commit(index: SearchIndex, records: Sequence[Any]) -> None:
+    alias, kind = connections.alias(), records[0].kind
+
+    def run() -> None:
+        with connections.use_database(alias):
+            try:
+                if kind == "memory":
+                    _judge_facts(index, _unjudged(index).filter(memory__in=[record.pk for record in records]))
+                for session_id in {record.session_id for record in records} if kind == "message" else ():
+                    for _ in range(len(records) // BATCH + 1):
+                        _judge_messages(index, session_id)
+            except (DatabaseError, InterfaceError, EmbedderDown) as error:
+                # The write has committed, so it must not look failed. Upkeep goes on from here.
+                logger.warning("Statements will be found later (%s)", type(error).__name__)
+
+    if kind in ("memory", "message"):
+        transaction.on_commit(run, alias)
+
+
+def judge_backlog(only: UUID | None = None, progress: Progress = no_progress, deadline: Deadline = NEVER) -> int:
+    """Gives the number of records that were judged."""
+    done, waiting = 0, Passage.objects.filter(UNJUDGED, search_index=OuterRef("pk"))
+    indexes = SearchIndex.objects.filter(Exists(waiting), state__in=["live", "building"]).order_by("?")
+    for index in indexes.filter(pk=only) if only else indexes:
+        ready = _unjudged(index).filter(_is_ready(index))
+        advance = progress("Finding statements", ready.count())
+        sessions = ready.filter(kind="message").values_list("session", flat=True).distinct()
+        try:
+            for session_id in [None, *sessions]:
+                while not deadline.has_passed() and (
+                    count := _judge_messages(index, session_id)
+                    if session_id
+                    else _judge_facts(index, _unjudged(index).filter(kind="memory"), BATCH)
+                ):
+                    done += count
+                    advance(count)
+        except EmbedderDown:
+            continue
+    return done
+
+
+def use_own_classifiers() -> None:
+    """Fits those of each embedder that has messages to judge. What other classifiers judged joins the backlog."""
+    for index in SearchIndex.objects.filter(state="live").exclude(classifiers=""):
+        if index.classifiers == fitted.key_of(index.space):
+            continue
+        try:
+            key = fitted.fitted(index.space).key
+        except EmbeddingError as error:
+            logger.warning("The classifiers could not be fitted (%s)", type(error).__name__)
+            continue
+        if key != index.classifiers:
+            ids = list(Passage.objects.filter(search_index=index, judged=True, chunk=0).values_list("pk", flat=True))
+            for start in range(0, len(ids), BATCH):  # so that no writer waits long
+                Passage.objects.filter(pk__in=ids[start : start + BATCH]).update(judged=False)
+            SearchIndex.objects.filter(pk=index.pk).update(classifiers=key)
+
+
+def _unjudged(index: SearchIndex) -> QuerySet[Passage]:
+    return Passage.objects.filter(UNJUDGED, search_index=index).defer("terms", "search_vector", "packed")
+
+
+def _is_ready(index: SearchIndex) -> Q:
+    """A text that the model has refused is judged by its words."""
+    return Q(embedding__isnull=False) | Q(attempts__gt=0) if index.has_vectors else Q()
+
+
+def _judge_facts(index: SearchIndex, passages: QuerySet[Passage], most: int | None = None) -> int:
+    found = list(passages.filter(_is_ready(index))[:most])
+    scores = fitted.of(index.space).scores("sentences", [p.text for p in found], [p.embedding for p in found])
+    rows = [
+        {"id": passage.pk, "source": passage.memory_id, **statements.of_fact(each)}
+        for passage, each in zip(found, scores, strict=True)
+    ]
+    return len(_save(index, "memory", rows))
+
+
+def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
+    """In the order in which they were said, since a frame lasts from one turn to the next."""
+    passages = []
+    for passage in (
+        _unjudged(index).filter(kind="message", session=session_id).select_related("entry").order_by("position")[:BATCH]
+    ):
+        if index.has_vectors and passage.embedding is None and not passage.attempts:
+            break
+        passages.append(passage)
+    if not passages:
+        return 0
+    classifiers, turns = fitted.of(index.space, may_fit=True), _turns(index, passages)
+    scores = classifiers.scores("turns", [p.text for p in passages], [p.embedding for p in passages])
+    for turn, before, each in zip(turns[1:], turns, scores, strict=False):
+        turn.scores = each
+        turn.traits |= frames.traits_of(turn, before)
+    said = {p: p.entry.words() for p, turn in zip(passages, turns[1:], strict=True) if p.user_id and turn.is_own_words}
+    judged = _judged_sentences(index, classifiers, said)
+
+    rows, new = [], []
+    for passage, turn in zip(passages, turns[1:], strict=True):
+        found, its_traits = statements.find(said.get(passage, ""), judged.get(passage, []), turn)
+        day = passage.entry.day(get_current_timezone())
+        own = [_statement_row(passage, each, day) for each in found]
+        days = next((each for each in own if "first_day" in each), None)
+        days = days or ({} if turn.traits & NOT_FROM_USER else _days(passage.text, day, None))
+        rows.append(
+            {"id": passage.pk, "source": passage.entry_id, "traits": int((turn.traits | its_traits) & ~traits.WRITTEN)}
+            | {name: days.get(name) for name in ("first_day", "last_day")}
+        )
+        new += own
+    for language in {row["language"] for row in new}:
+        group = [row for row in new if row["language"] == language]
+        for row, terms in zip(
+            group, analysis.analyse([r["heading"] + r["text"] for r in group], language), strict=True
+        ):
+            row["terms"] = " ".join(terms)
+    with connections.atomic():
+        saved = _save(index, "entry", rows)
+        if new := [row for row in new if row["source"] in saved]:
+            inserting.insert(index, Entry, "statement", new, None)
+    if not index.classifiers:
+        SearchIndex.objects.filter(pk=index.pk, classifiers="").update(classifiers=classifiers.key)
+    return len(saved)
+
+
+def _turns(index: SearchIndex, passages: list[Passage]) -> list[frames.Turn]:
+    """The turn before these passages, and then one for each."""
+    first = passages[0]
+    earlier = Entry.objects.filter(session=first.session_id, position__lt=first.position).order_by("-position")
+    judged = Passage.objects.filter(entry__in=earlier.values("pk")[:20], search_index=index, chunk=0, judged=True)
+    before = judged.order_by("-position").values_list("traits", "occurred_at").first() if first.position else None
+    flags, at = before or (0, first.occurred_at)
+    return [
+        frames.Turn(Trait(flags), at),
+        *(frames.Turn(Trait(p.traits) & traits.WRITTEN, p.occurred_at) for p in passages),
+    ]
+
+
+def _judged_sentences(
+    index: SearchIndex, classifiers: Classifiers, said: dict[Passage, str]
+) -> dict[Passage, list[statements.Judged]]:
+    """With one call to the model for them all. A message of one sentence has its vector already."""
+    pairs = [(passage, sentence) for passage, text in said.items() for sentence in statements.candidates(text)]
+    vectors: dict[str, Any] = {passage.heading + passage.text: passage.embedding for passage in said}
+    if index.has_vectors and (missing := list({each.text for _, each in pairs} - vectors.keys())):
+        connections.release()
+        for text, outcome in zip(missing, index.encoder().passages(missing), strict=True):
+            if isinstance(outcome, EmbedderDown):
+                raise outcome
+            vectors[text] = outcome if isinstance(outcome, np.ndarray) else None
+    texts = [sentence.text for _, sentence in pairs]
+    found: dict[Passage, list[statements.Judged]] = {}
+    for (passage, sentence), scores in zip(
+        pairs, classifiers.scores("sentences", texts, list(map(vectors.get, texts))), strict=True
+    ):
+        found.setdefault(passage, []).append(statements.Judged(sentence, scores, vectors.get(sentence.text)))
+    return found
+
+
+def _statement_row(passage: Passage, found: statements.Found, day: Any) -> dict[str, Any]:
+    copied = {name: getattr(passage, name) for name in ("position", "speaker", "heading", "language", "digest")}
+    return {
+        **copied,
+        **_days(found.text, day, statements.lies_ahead(found.traits)),
+        "id": uuid7(),
+        "source": passage.entry_id,
+        "chunk": -1 - found.start,
+        "text": found.text,
+        "traits": int(found.traits | passage.traits & Trait.ALTERED),
+        "scores": statements.packed(found.scores),
+        "embedding": None if found.vector is None else found.vector.tolist(),
+    }
+
+
+def _days(text: str, day: Any, lies_ahead: bool | None) -> dict[str, Any]:
+    """The latest days that the text speaks of, if it speaks of any."""
+    latest = max(dates.referred_to(text, day, lies_ahead), key=lambda days: days.first, default=None)
+    return {"first_day": latest.first, "last_day": latest.last} if latest else {}
+
+
+def _save(index: SearchIndex, source: str, rows: list[dict[str, Any]]) -> set[UUID]:
+    values = {"rows": sql.json(rows), "index": index.pk}
+    return {pk for (pk,) in sql.rows(SAVE.format(source=source), values)} if rows else set()

@@ -1,0 +1,108 @@
+"""Finds the statements in a user's message, from what the classifiers make of its sentences."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from memory.classifiers.labels import LASTING as LASTING_KINDS
+from memory.classifiers.labels import TOPICS
+from memory.classifiers.linear import Scores
+from memory.search.parameters import LASTING, LIKELY, POSSIBLE, SHORT_TURN
+from memory.services.indexing.frames import Turn
+from memory.text import sentences, tokens
+from memory.text.sentences import Sentence
+from memory.text.traits import Trait
+
+MOST_SENTENCES = 40  # of a message; a longer one is pasted
+KINDS = {
+    "limit": Trait.LIMIT,
+    "instruction": Trait.INSTRUCTION,
+    "event": Trait.EVENT,
+    "plan": Trait.PLAN,
+    "change": Trait.CHANGE,
+}
+
+
+class Judged(NamedTuple):
+    sentence: Sentence
+    scores: Scores
+    vector: Any
+
+
+@dataclass(frozen=True)
+class Found:
+    start: int
+    text: str
+    scores: Scores
+    traits: Trait  # without `PERSONAL` it is no statement, though it might be one
+    vector: Any
+
+
+def candidates(text: str) -> list[Sentence]:
+    prose = (each for each in sentences.split(text) if not each.is_code and any(map(str.isalpha, each.text)))
+    return [each for each in prose if tokens.estimate(each.text) <= 3 * SHORT_TURN][:MOST_SENTENCES]
+
+
+def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trait]:
+    """Also the traits that its sentences give the message."""
+    found: list[Found] = []
+    framed_from = _start_of_frame(judged, turn)
+    for n, (sentence, scores, vector) in enumerate(judged):
+        is_own = sentence.start < framed_from
+        if _lasting(scores) < POSSIBLE or not (is_own or tokens.estimate(text) <= SHORT_TURN):
+            continue
+        traits = _kind(scores) | (Trait.PERSONAL * (_lasting(scores) >= LASTING) if is_own else Trait.FRAMED)
+        start = sentence.start
+        if scores["leans"] > LIKELY and n:
+            before = (
+                found.pop() if found and found[-1].start + len(found[-1].text) == judged[n - 1].sentence.end else None
+            )
+            start = before.start if before else judged[n - 1].sentence.start
+            if vector is not None and judged[n - 1].vector is not None:
+                vector = np.add(vector, judged[n - 1].vector)
+            if before:
+                traits |= before.traits & ~Trait.PLAN
+                scores = {name: max(score, before.scores[name]) for name, score in scores.items()}
+        elif scores["leans"] > LIKELY:
+            traits |= Trait.LEANS
+        found.append(Found(start, text[start : sentence.end], scores, traits, vector))
+    of_message = Trait(Trait.FRAMED * (framed_from < float("inf")))
+    of_message |= Trait.LEANS * bool(judged and judged[0].scores["leans"] > LIKELY)
+    for each in (each for each in found if each.traits & Trait.PERSONAL):
+        of_message |= each.traits & (Trait.PERSONAL | Trait.EVENT | Trait.CHANGE)
+    return found, of_message
+
+
+def of_fact(scores: Scores) -> dict[str, Any]:
+    """The columns of a memory's passage. It was saved on purpose, so it is surely lasting."""
+    total = _lasting(scores)
+    scores = scores | {kind: scores[kind] / total for kind in LASTING_KINDS}
+    return {"traits": int(Trait.PERSONAL | _kind(scores) & ~Trait.PLAN), "scores": packed(scores)}
+
+
+def lies_ahead(traits: Trait) -> bool | None:
+    return True if traits & Trait.PLAN else False if traits & Trait.EVENT else None
+
+
+def packed(scores: Scores) -> str:
+    """For the column `scores`, as PostgreSQL writes bytes."""
+    values = [min(_lasting(scores), 1), max(scores[kind] for kind in LASTING_KINDS), *map(scores.__getitem__, TOPICS)]
+    return "\\x" + bytes(round(255 * value) for value in values).hex()
+
+
+def _lasting(scores: Scores) -> float:
+    return sum(scores[kind] for kind in LASTING_KINDS)
+
+
+def _kind(scores: Scores) -> Trait:
+    return KINDS.get(max(LASTING_KINDS, key=scores.__getitem__), Trait(0))
+
+
+def _start_of_frame(judged: list[Judged], turn: Turn) -> float:
+    """Where in the message the user stops speaking as themselves, or infinity."""
+    framing = [each.sentence.start for each in judged if each.scores["framing"] > LIKELY]
+    is_framed = turn.traits & Trait.FRAMED or turn.scores["quotes"] > LIKELY
+    if is_framed and not (framing and framing[0] != judged[-1].sentence.start):
+        return 0
+    return framing[0] if framing else float("inf")
