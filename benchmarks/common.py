@@ -33,7 +33,7 @@ def own_store(name: str, embedder: str, site: bool = False) -> Iterator[tuple["m
             django.setup()
             call_command("migrate", verbosity=0)
         store = memory.connect()
-        if embedder.startswith("benchmarks.vectors"):  # the package has classifiers only for the model itself
+        if embedder.startswith("benchmarks."):  # the package has classifiers only for the model itself
             call_command("memory_fit", verbosity=0, stdout=io.StringIO())
         yield store, server.url
     finally:

@@ -15,7 +15,10 @@ def halves(cases: list) -> dict[str, list]:
 
 
 def share_left_empty(store, queries: list[str], conversations: list[Conversation]) -> float:
-    return mean(not store.context(query, user=each.name).items for each in conversations for query in queries)
+    """The share of contexts that have no more than the profile's core."""
+    cores = {each.name: {hit.id for hit in store.context("Hello", user=each.name).items} for each in conversations}
+    built = ((core, store.context(query, user=name)) for name, core in cores.items() for query in queries)
+    return mean("<conversations>" not in each.text and {hit.id for hit in each.items} <= core for core, each in built)
 
 
 def with_changes(cases: list[dict], background: Conversation) -> list[Conversation]:

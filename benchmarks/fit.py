@@ -1,4 +1,4 @@
-"""Fits the weights of `memory/search/ranking.py`, and prints them: `python -m benchmarks.fit DATA`.
+"""Fits the weights of `memory/search/parameters.py`, and prints them: `python -m benchmarks.fit DATA`.
 
 It also fits them with each set left out in turn, and scores that set, to show how they do on chats that they never saw.
 """
@@ -94,25 +94,25 @@ def main() -> None:
     sets = datasets.chats(parser.parse_args().data)
     sets["LoCoMo"] = [each for each in sets["LoCoMo"] if each.name in datasets.LOCOMO_TUNING]
     with own_store("recall", CACHED_MODEL) as (store, _):
-        from memory.search.ranking import WEIGHTS
+        from memory.search.parameters import WEIGHTS
 
         for conversations in sets.values():
             chats.load(store, conversations)
         found = {name: pools(store, conversations, WEIGHTS) for name, conversations in sets.items()}
-        baselines = {name: chats.baselines(store, conversations) for name, conversations in sets.items()}
+        cosine = {name: chats.recall(store, conversations, mode="vector") for name, conversations in sets.items()}
     weights = fit(found)
     table(
         ["Feature", "Fitted", "In use"],
         ([name, w, float(WEIGHTS[name])] for name, w in zip(PRIOR, weights, strict=True)),
     )
     table(
-        ["R@5 / R@10", "Plain cosine", "The rule about roles", "Fitted without it", "Fitted with it"],
+        ["R@5 / R@10", "Plain cosine", "Fitted without it", "Fitted with it"],
         (
             [
                 name,
                 *(
                     f"{at_5:.3f} / {at_10:.3f}"
-                    for at_5, at_10 in (*baselines[name], each.recall(left_out), each.recall(weights))
+                    for at_5, at_10 in (cosine[name], each.recall(left_out), each.recall(weights))
                 ),
             ]
             for name, each in found.items()

@@ -44,7 +44,7 @@ def fiction_in_the_profile(store, person: Person) -> list:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the public sets")
-    parser.add_argument("--embedder", help="such as `none`, or `benchmarks.vectors.CachedMultilingualModel`")
+    parser.add_argument("--embedder", help="such as `none`, or `benchmarks.languages.Multilingual`")
     parser.add_argument("--translations", type=Path, help="a JSON object from each request to its translation")
     options = parser.parse_args()
     translations = json.loads(options.translations.read_text()) if options.translations else {}

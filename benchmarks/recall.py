@@ -13,12 +13,7 @@ from benchmarks.common import CACHED_MODEL, own_store, table
 from harness import chats, datasets, lookalikes
 
 # These shape a feature, and are no weights.
-CONSTANTS = {
-    "question before": ("memory.search.ranking.features.windows.QUESTION", 0),
-    "typos": ("memory.search.ranking.features.keywords.MAX_TYPOS", 0),
-    "commonness": ("memory.search.ranking.features.similarity.MAX_COMMONNESS", 0),
-    "keyword trust": ("memory.search.ranking.weights.KEYWORD_TRUST", (1, 1)),
-}
+CONSTANTS = {"QUESTION_BEFORE": 0, "SECOND_NEIGHBOUR": 0, "MOST_COMMONNESS": 0, "KEYWORD_TRUST": (1, 1)}
 
 
 def chat(store, data: Path, ablation: bool) -> None:
@@ -116,11 +111,11 @@ def exact(store, data: Path, ablation: bool) -> None:
 
 def ablated(measure) -> list[list]:
     """Without each feature in turn. One that changes nothing here gets no row."""
+    from memory.search import parameters
     from memory.search.index import cache
-    from memory.search.ranking import weights as ranking
 
-    patches = {name: mock.patch.dict(ranking.WEIGHTS, {name: 0}) for name in ranking.WEIGHTS}
-    patches |= {name: mock.patch(*constant) for name, constant in CONSTANTS.items()}
+    patches = {name: mock.patch.dict(parameters.WEIGHTS, {name: 0}) for name in parameters.WEIGHTS}
+    patches |= {name: mock.patch.object(parameters, name, value) for name, value in CONSTANTS.items()}
     rows = [["(nothing)", *measure()]]
     for name, patch in patches.items():
         cache.clear()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from statistics import mean
-from unittest import mock
 
 from tqdm import tqdm
 
@@ -45,20 +44,3 @@ def context(store, conversations: list[Conversation], **options) -> list:
     ]
     tokens = mean(each.tokens for _, each in built)
     return [mean(share(question, each.items) for question, each in built), f"{tokens:,.0f}"]
-
-
-def baselines(store, conversations: list[Conversation]) -> list[list[float]]:
-    """The recall of plain cosine, and of the ranking of 0.1.0 with four points off what the assistant said."""
-    from memory.search.index import cache
-    from memory.search.ranking import weights as ranking
-    from memory.search.ranking.features import keywords, similarity
-
-    rule = {"neighbours": 0.55, "whole": 0.25, "session": 0.15, "identifier": 3, "date": 6, "when": 2}
-    rule |= {"speaker": -2, "novelty": 0.6, "assistant": -4}
-    with (
-        mock.patch.multiple(ranking, WEIGHTS=rule, KEYWORD_TRUST=(1, 1)),
-        mock.patch.object(similarity, "MAX_COMMONNESS", 0),
-        mock.patch.object(keywords, "FRAMING", 1),
-    ):
-        cache.clear()
-        return [recall(store, conversations, mode="vector"), recall(store, conversations)]

@@ -79,5 +79,7 @@ class Site:
         process = self.start(self.bin / "memoryctl", "serve", "--port", str(port), *arguments, **variables)
         process.url = f"http://127.0.0.1:{port}"
         eventually(lambda: process.poll() is not None or "Ctrl-C" in process.log.read_text(), 300)
-        assert answers(f"{process.url}/api/v1/healthz"), process.log.read_text()
+        # It listens from then on, and answers once a worker has loaded the model.
+        eventually(lambda: process.poll() is not None or answers(f"{process.url}/api/v1/healthz"), 120)
+        assert process.poll() is None, process.log.read_text()
         return process

@@ -6,6 +6,8 @@ export { type ClientOptions, MemoryError, type Routes, type Schemas } from "./ht
 export type Memory = Schemas["MemoryRecord"];
 export type Hit = Schemas["Hit"];
 export type Context = Schemas["Context"];
+export type Profile = Schemas["Profile"];
+export type Statement = Schemas["Statement"];
 export type Block = Schemas["BlockRecord"];
 export type BlockKey = Routes["GET /block"]["query"];
 export type ChatName = { user: string; session?: string; agent?: string };
@@ -33,6 +35,11 @@ export class MemoryClient {
   /** Text to paste into a prompt, within `max_tokens`. */
   context(body: Schemas["ContextRequest"]) {
     return this.#http.call("POST /context", { body });
+  }
+
+  /** What is known of a person, by topic, in their own words. */
+  profile(query: Routes["GET /profile"]["query"]) {
+    return this.#http.call("GET /profile", { query });
   }
 
   /** Erases all that carries every owner named. */

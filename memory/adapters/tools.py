@@ -17,8 +17,8 @@ from memory.types import BlockAction, BlockScope, Id, Kind, MemoryRecord, Role, 
 
 logger = logging.getLogger("memory")
 
-NAMES = ("remember", "search", "context", "update", "delete", "view_blocks", "edit_block")
-READING = ("search", "context", "view_blocks")
+NAMES = ("remember", "search", "context", "profile", "update", "delete", "view_blocks", "edit_block")
+READING = ("search", "context", "profile", "view_blocks")
 DESTRUCTIVE = ("delete", "edit_block")
 
 BlockScopeArgument = Annotated[
@@ -80,6 +80,13 @@ class MemoryTools:
         """The notes, facts and earlier messages that matter for a query, with any later changes, as one short text."""
         options: dict[str, Any] = {"max_tokens": max_tokens, "min_relevance": min_relevance, "timezone": timezone}
         return self.store.context(query, **options, **self._owners).text
+
+    def profile(self, max_tokens: Annotated[int, Field(ge=1, le=20_000)] = 2000, timezone: TimeZone = None) -> str:
+        """All that is known of the user, by topic, in their own words."""
+        if not self._user_id:
+            raise InvalidInput("this connection has no user", field="user")
+        owners = self._owners | {"user": self._user_id}
+        return self.store.profile(max_tokens=max_tokens, timezone=timezone, **owners).text
 
     def update(self, id: str, content: str) -> dict[str, Any]:
         """Correct the text of a memory that `search` found. The old text stays in its history."""

@@ -17,13 +17,13 @@ from memory.contract import validation
 from memory.contract.conf import settings
 from memory.contract.errors import InvalidInput
 from memory.contract.inputs.base import parse
-from memory.contract.inputs.reading import ContextRequest, Search
+from memory.contract.inputs.reading import ContextRequest, ProfileRequest, Search
 from memory.models import Block, Developer, Entry, Session
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.models.entries import ROLES
 from memory.models.kinds import KINDS, OWNED_KINDS
 from memory.services import search
-from memory.services.context import builder, queries
+from memory.services.context import builder, profile, queries
 from memory.types import Hit
 
 MODES = {"hybrid": "Hybrid", "text": "Keyword", "vector": "Vector"}
@@ -131,6 +131,7 @@ def _results(request: Any, form: PlaygroundForm, kinds: list[str]) -> dict[str, 
 def _context(request: Any, developer_id: Any, recall: ContextRequest) -> dict[str, Any]:
     found = builder.explain(developer_id, recall, refresh_ttl=False, best=recall.max_tokens // 8 + RUNNERS_UP)
     left_out = found.left_out[:RUNNERS_UP]
+    person = {name: getattr(recall, name) for name in ("user", "agent", "as_of", "timezone")}
     entries: list[Any] = [*(entry for _, entry in found.lines if entry), *left_out]
     sources = _sources(request, [(each.pk, each.line.item) for each in entries])
 
@@ -143,6 +144,7 @@ def _context(request: Any, developer_id: Any, recall: ContextRequest) -> dict[st
 
     return {
         "recalled": found.context,
+        "profile": recall.user and profile.build(developer_id, ProfileRequest.model_construct(**person)),
         "lines": [
             line_of(entry, explanations.WHY_IN[entry.reason]) if entry else _block(line.item)
             for line, entry in found.lines

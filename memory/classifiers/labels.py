@@ -20,7 +20,7 @@ INTENTS = (
 # For each classifier, its groups of labels. The probabilities of a group add up to 1, unless it has a single label.
 LABELS: dict[str, list[tuple[str, ...]]] = {
     "sentences": [(*LASTING, "framing", "none"), TOPICS, ("leans",)],
-    "turns": [USERS_TURNS, ("reply", "narration", "boilerplate")],
+    "turns": [USERS_TURNS, ("reply", "narration", "feedback", "boilerplate")],
     "requests": [(label,) for label in (*TOPICS, *INTENTS)],
 }
 

@@ -6,15 +6,17 @@ from typing import Any
 from memory.contract.conf import settings
 from memory.contract.inputs import payloads
 from memory.embedding import remote
-from memory.llm.prompt import BadReply, Question
+from memory.llm.prompt import REPLY_SHARE, BadReply, Question
 
-OPTIONS = ("response_format", "temperature")
+OPTIONS = ("response_format", "temperature", "max_completion_tokens")
+FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")  # the codes of errors
+STOPPED = {"length": "the reply was cut off at its limit", "content_filter": "a content filter stopped it"}
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    was_cut_off: bool
+    declined: str | None  # why there is no whole answer
     prompt_tokens: int
     completion_tokens: int
 
@@ -36,8 +38,11 @@ class Chat:
                 for n in ((usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0))
             )
             text = payloads.read({"content": choice.message.content}).text
-            return Reply(text, choice.finish_reason == "length", *counts)
+            declined = "the model refused" if choice.message.refusal else STOPPED.get(choice.finish_reason)
+            return Reply(text, declined, *counts)
         except openai.APIStatusError as error:
+            if error.code in FILTERED:
+                return Reply("", STOPPED["content_filter"], 0, 0)
             raise BadReply(f"the chat server answered {error.status_code}", remote.retry_after(error)) from error
         except openai.APIConnectionError as error:
             raise BadReply(f"the chat server did not answer: {error}") from error
@@ -50,6 +55,7 @@ class Chat:
         conf = settings()
         schema = {"name": "reply", "strict": True, "schema": question.schema}
         values: dict[str, Any] = {"response_format": {"type": "json_schema", "json_schema": schema}, "temperature": 0}
+        values |= dict.fromkeys(["max_completion_tokens", "max_tokens"], int(conf.LLM_CONTEXT_TOKENS * REPLY_SHARE))
         with remote.client(conf.LLM_BASE_URL, conf.LLM_API_KEY, conf.LLM_TIMEOUT) as client:
             while True:
                 options = {name: values[name] for name in self.options}
@@ -58,6 +64,9 @@ class Chat:
                 except openai.APIStatusError as error:
                     # Not every server says which option it refuses.
                     named = [name for name in self.options if name in error.message]
-                    if not (suspects := named or (self.options if error.status_code in (400, 422) else [])):
+                    suspects = named or (self.options if error.status_code in (400, 422) else [])
+                    if error.code in FILTERED or not suspects:
                         raise
                     self.options.remove(suspects[0])
+                    if suspects[0] == "max_completion_tokens":  # older servers know it by this name
+                        self.options.append("max_tokens")

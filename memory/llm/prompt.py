@@ -35,6 +35,10 @@ class Unreadable(BadReply):
     """The server answered, but not as it was asked to."""
 
 
+class Declined(Unreadable):
+    """The server will never answer this question whole, so asking again is of no use."""
+
+
 @dataclass(frozen=True)
 class Message:
     role: str

@@ -54,23 +54,25 @@ TYPICAL_TERMS = 25  # a passage with more has a query's words by chance more oft
 LIKELY, SURE = 0.5, 0.8
 POSSIBLE = 0.2  # a sentence that is so likely to be lasting is kept, and may be recalled as chat
 LASTING = 0.7  # and from here it is a statement
-GAME_PAUSE = timedelta(hours=3)  # ends a role-play
+FRAME_PAUSE = timedelta(hours=3)  # ends a frame
 SHORT_TURN = 60  # tokens; a longer message is cut to the sentences that matter
 
 # What a request needs of the profile, in the logarithm of the odds, on top of a row's relevance
-BY_TOPIC = 3.0
-BY_CONFIDENCE = 1.0
-FOR_LIMITS_AND_PLANS = 1.0
-NEEDED = -2.5
+BY_TOPIC = 4.0
+BY_CONFIDENCE = 1.5
+FOR_LIMITS_AND_PLANS = 0.7
+NEEDED = -4.5
 EARLIER_TURNS, DECAY = 5, 0.7  # of the user's, each counting for so much of the next
 SOON = timedelta(days=14)
 CORE_TOKENS = 250
 PROFILE_SHARE = 0.4  # of the budget, for what is needed but does not bear on the query's words
+LOOKING_BACK_SHARE = 0.15  # the same, where the query asks about what was said
 BLOCKS_SHARE = 0.5
 
 # What a later line's likeness to an earlier one gains, and the likeness from which it may replace it
-CHANGE_BY_TOPIC, CHANGE_BY_WORDS, CHANGE_BY_SAYING_SO = 0.4, 0.3, 0.3
-MAY_REPLACE = 0.8
+CHANGE_BY_TOPIC, CHANGE_BY_SAYING_SO = 0.45, 0.15
+MAY_REPLACE, MIGHT_REPLACE = 0.8, 0.35
+MOST_CHANGES = 2
 
 # Chat and docs
 BEARS_ON_A_MEMORY = 0.15  # the relevance that lets them enter if the query asks about the past; otherwise `LIKELY`

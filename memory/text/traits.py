@@ -27,10 +27,12 @@ class Trait(IntFlag):
     # A frame is a role-play, a story, a hypothetical or a pasted text, in which "I" is not the user.
     FRAMED = 65536
     OPENS_FRAME = 131072
-    # These three say how the conversation stands after the turn.
+    CONTINUES_FRAME = 16
+    IN_DOUBT = 1048576  # it seems plain, so a plain reply would show that the frame has ended
+    # These say how the conversation stands after the turn.
     IN_GAME = 262144
     AWAITS_TEXT = 524288
-    MAY_HAVE_LEFT_GAME = 1048576
+    IN_TEXT = 2097152
 
 
 BY_ROLE = {

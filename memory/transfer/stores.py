@@ -109,7 +109,9 @@ def _mem0(cursor: Any, table: str, options: Options) -> ParsedRows:
         payload = {
             name: value for name, value in (row["payload"] or {}).items() if name not in ("hash", "text_lemmatized")
         }
-        fields = {name: payload.pop(name, None) for name in ("user_id", "agent_id", "run_id", "created_at")}
+        fields = {
+            name: payload.pop(name) for name in ("user_id", "agent_id", "run_id", "created_at") if name in payload
+        }
         # mem0 serves a memory through the whole of its last day.
         expires = (day := payload.pop("expiration_date", None)) and f"{day}T23:59:59Z"
         flat = {**fields, "content": payload.pop("data", None), "expires_at": expires, "metadata": payload}

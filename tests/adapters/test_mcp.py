@@ -7,6 +7,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from memory.adapters.tools import NAMES
 from tests.support.helpers import contents
 
 
@@ -16,7 +17,7 @@ async def use(client, foreign):
         return result.content[0].text if result.is_error else json.loads(result.content[0].text)
 
     tools = (await client.list_tools()).tools
-    assert len(tools) == 7
+    assert len(tools) == len(NAMES)
     assert not {"user", "agent", "owner"} & {name for tool in tools for name in tool.input_schema["properties"]}
     kept, dropped = [(await call("remember", content=text, user="ben"))["id"] for text in ("likes tea", "likes rain")]
     await call("update", id=kept, content="likes green tea")
@@ -26,6 +27,7 @@ async def use(client, foreign):
         "likes green tea",
     ]
     assert "likes green tea" in (await client.call_tool("context", {"query": "tea"})).content[0].text
+    assert "likes green tea" in (await client.call_tool("profile", {})).content[0].text
     for id in foreign:
         assert "there is no memory" in await call("delete", id=id)
         assert "there is no memory" in await call("update", id=id, content="x")

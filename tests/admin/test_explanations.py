@@ -8,7 +8,7 @@ import memory
 from memory import models
 from memory.adapters.langgraph import DjangoStore
 from memory.admin import explanations
-from memory.search.ranking.weights import WEIGHTS
+from memory.search.parameters import WEIGHTS
 from tests.support.staff import url, words
 from tests.support.world import AT, populate
 

@@ -166,7 +166,7 @@ def test_no_route_gives_an_account_what_is_not_its_own(store, ben, knowledge, ho
     namespace, block = ["memories", "ana"], "scope=user&owner=ana"
     queries = {"block": f"{block}&key=USER", "blocks": block, "GET store": f"namespace=memories.ana&key={ANAS}"}
     queries |= {"DELETE links": f"target={mine}"} | dict.fromkeys(
-        ["export", "mcp", "chats", "GET chat", "DELETE chat"], "user=ana"
+        ["export", "mcp", "profile", "chats", "GET chat", "DELETE chat"], "user=ana"
     )
     queries |= dict.fromkeys(["GET memories", "GET messages", "GET docs"], "user=ana")
     queries["GET memory-files"] = "user=ana&path=/memories"

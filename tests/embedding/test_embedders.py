@@ -26,7 +26,11 @@ def add(store, texts):
 
 
 def embedded():
-    return list(Passage.objects.filter(embedding__isnull=False).order_by("position").values_list("text", flat=True))
+    return list(
+        Passage.objects.filter(embedding__isnull=False, chunk__gte=0)
+        .order_by("position")
+        .values_list("text", flat=True)
+    )
 
 
 def retry():

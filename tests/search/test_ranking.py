@@ -14,7 +14,7 @@ from harness.site import eventually
 from memory.embedding.local import LocalEmbedder
 from memory.embedding.providers import DEFAULT_MODELS, _in_process
 from memory.models import Memory
-from memory.search.ranking import weights as ranking
+from memory.search import parameters
 from tests.support.helpers import chat, contents
 
 NOW = datetime.now(UTC)
@@ -63,7 +63,7 @@ def test_every_weighted_feature_moves_some_score_its_way(store):
             assert hit.score == pytest.approx(sum(hit.explain.values()), abs=1e-4)
             signs |= {(name, np.sign(part)) for name, part in hit.explain.items()}
     against = {"speaker", "assistant", "instruction", "echo", "prose", "question", "length"}
-    assert {(name, -1 if name in against else 1) for name in ranking.WEIGHTS} <= signs
+    assert {(name, -1 if name in against else 1) for name in parameters.WEIGHTS} <= signs
 
 
 class TestRoles:

@@ -205,7 +205,7 @@ class TestConversation:
     ],
 )
 def test_dates_in_queries(query, expected):
-    found = dates.periods(query, DAY + timedelta(hours=9), range(2025, 2026))
+    found = dates.periods(query, DAY + timedelta(hours=9), range(2025, 2026), False if "did" in query else None)
     assert [f"{period.start:%F} {period.end:%F}" for period in found] == expected
 
 

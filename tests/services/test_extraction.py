@@ -260,3 +260,33 @@ def test_a_correction_keeps_its_own_ttl_and_a_new_category_is_no_correction(stor
     store.delete(source.id)
     assert expires_at > source.expires_at
     assert facts(store) == [THURSDAY]
+
+
+@pytest.mark.parametrize(
+    "declined",
+    [
+        refusal(400, code="content_filter"),
+        completion("", "content_filter"),
+        completion('{"facts": ["Deliv', "length"),
+        {"choices": [{"message": {"role": "assistant", "content": None, "refusal": "No."}, "finish_reason": "stop"}]},
+    ],
+)
+def test_a_message_that_the_model_declines_is_skipped_and_noted(store, llm, declined):
+    def answer(body):
+        said = body["messages"][-1]["content"].rpartition("User: ")[2].strip()
+        return declined if "knife" in said else completion(json.dumps({"facts": [said]}))
+
+    llm.answer = answer
+    said = store.add_messages([{"content": each} for each in (MONDAY, "I own a knife", "I like tea")], user="ana")
+    upkeep.extract()
+    assert sorted(facts(store)) == [MONDAY, "I like tea"]
+    assert f"message {said[1].id} was skipped" in Job.objects.get(state="done").error
+    assert len(llm.requests) == 3
+    assert all(body["max_completion_tokens"] for body in llm.requests)
+
+
+def test_an_older_server_gets_the_cap_by_its_older_name(store, distil, llm):
+    unknown = refusal(400, "Unknown parameter: max_completion_tokens")
+    distil(MONDAY, lambda body: unknown if "max_completion_tokens" in body else completion(JSON))
+    assert facts(store) == [MONDAY]
+    assert llm.requests[-1]["max_tokens"]

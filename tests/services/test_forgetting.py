@@ -86,6 +86,7 @@ class TestForgetting:
             "Counter",
             "Tombstone",
             "PendingSignal",
+            "FittedClassifiers",
         }
         populate(store)
         store.forget(user="ana")

@@ -10,6 +10,7 @@ from memory.db import sql as raw
 from memory.models import Memory, Passage, SearchIndex
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.search.index import indexes
+from memory.search.index import queries as index_queries
 from memory.services.background import upkeep
 from memory.services.common.deadlines import Deadline
 from memory.services.indexing import reindex, upgrade
@@ -106,10 +107,10 @@ def test_large_scopes(store, configure):
     command("memory_reindex")
     index = SearchIndex.objects.get()
     indexes.live_index(DEFAULT_DEVELOPER, fresh=True)
-    nearest = queries.nearest_sql(
+    nearest = index_queries.nearest_sql(
         raw.compiled(Passage.objects.filter(search_index=index)), FakeEmbedder().embed_query("w1"), 64, True
     )
-    assert hnsw.name(index.pk) in str(raw.rows_with(queries.scan_settings(64), f"EXPLAIN {nearest}"))
+    assert hnsw.name(index.pk) in str(raw.rows_with(index_queries.scan_settings(64), f"EXPLAIN {nearest}"))
     for budget in (10**9, 10**6):  # with its words in the process, and with nothing there
         configure(CACHE_BYTES=budget)
         for mode, expected in exact.items():

@@ -124,7 +124,7 @@ class TestForget:
         assert store.forget(**owners) == planned
         assert planned["memory"] + planned["message"] == len(gone)
         assert self.left(store) == before - gone
-        assert Passage.objects.count() == len(before - gone) + 1
+        assert Passage.objects.filter(chunk__gte=0).count() == len(before - gone) + 1
 
     @pytest.mark.parametrize("owners", [{}, {"user": None}, {"user": ""}, {"user": "ana", "agent": " "}])
     def test_a_missing_or_blank_owner_is_an_error(self, store, world, owners):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.text import cues, dates
+from memory.text import analysis, dates
 
 NOW = datetime(2025, 3, 4, 9, tzinfo=UTC)  # a Tuesday
 # The first day and the length of a period, and ways to name it.
@@ -39,7 +39,7 @@ NO_DATES = (
 
 
 def found(query):
-    periods = dates.periods(cues.plain(query), NOW, range(2025, 2026))
+    periods = dates.periods(analysis.plain(query), NOW, range(2025, 2026))
     return [(f"{period.start:%F}", (period.end - period.start).days) for period in periods]
 
 

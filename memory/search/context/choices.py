@@ -7,12 +7,11 @@ import numpy as np
 
 from memory.classifiers.linear import Scores
 from memory.search import parameters
-from memory.search.index.arrays import Mask
+from memory.search.index.arrays import Floats, Mask
 from memory.search.ranking import changes
 from memory.search.ranking.ranked import Ranked
 
 Reason = Literal["pinned", "core", "needed", "plan", "relevant", "change", "question", "answer", "subject", "frame"]
-MOST_CHANGES = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,11 @@ class Need:
 
     def asks(self, *labels: str) -> bool:
         return any(self.labels.get(label, 0) > parameters.LIKELY for label in labels)
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it asks about what was said, where most requests ask for help."""
+        return self.asks("recall", "assistant_said", "total", "when", "recap")
 
 
 @dataclass
@@ -46,12 +50,20 @@ class Choice:
         return list(found)
 
 
-def changes_to(ranked: Ranked, row: int, allowed: Mask, known: dict[int, list[Choice]]) -> list[Choice]:
-    """The likeliest later changes to a row, and those to each of them in turn. `known` has the rows done so far."""
-    if row not in known:
-        likeness = np.where(allowed, changes.likeness(ranked, row), -np.inf)
-        best = [
-            each for each in np.argsort(-likeness)[:MOST_CHANGES].tolist() if likeness[each] >= parameters.MAY_REPLACE
-        ]
-        known[row] = [Choice(each, "change", changes_to(ranked, each, allowed, known)) for each in best]
-    return known[row]
+def changes_to(ranked: Ranked, row: int, allowed: Mask, is_among_the_best: bool = False) -> list[Choice]:
+    """The likeliest later changes to a row, and the latest. One of the best rows gets the benefit of more doubt."""
+    likeness = np.where(allowed, changes.likeness(ranked, row), -np.inf)
+    least = parameters.MIGHT_REPLACE if is_among_the_best else parameters.MAY_REPLACE
+    best = np.argsort(-likeness)[: parameters.MOST_CHANGES if is_among_the_best else 1]
+    rows = dict.fromkeys([*_latest(ranked, likeness), *best[likeness[best] >= least].tolist()])
+    return [_with_the_latest_word(ranked, each, allowed) for each in rows]
+
+
+def _with_the_latest_word(ranked: Ranked, row: int, allowed: Mask) -> Choice:
+    later = _latest(ranked, np.where(allowed, changes.likeness(ranked, row), -np.inf))
+    return Choice(row, "change", [_with_the_latest_word(ranked, each, allowed) for each in later])
+
+
+def _latest(ranked: Ranked, likeness: Floats) -> list[int]:
+    rows = np.flatnonzero(likeness >= parameters.MAY_REPLACE)[::-1]
+    return [int(rows[ranked.candidates["occurred_at"][rows].argmax()])] if len(rows) else []

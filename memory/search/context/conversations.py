@@ -48,13 +48,13 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, most: int, omiss
     if query and request.min_relevance != 0 and not need.asks("total"):
         rows = repeats.without_lookalikes(ranked, rows)
         omissions.note("lookalike", rows)
-    chosen, known = [], dict[int, list[Choice]]()
+    chosen = []
     for rank, row in enumerate(rows[:most]):
         chosen.append(choice := Choice(row, "relevant"))
         if not candidates["is_message"][row]:
             continue
-        if query and rank < parameters.BEST_FEW and not candidates.having(NOT_FROM_USER | Trait.FRAMED)[row]:
-            choice.needs += changes_to(ranked, row, allowed, known)
+        if query and candidates.having(Trait.PERSONAL)[row]:
+            choice.needs += changes_to(ranked, row, allowed, rank == 0)
         choice.needs += _explaining(candidates, allowed, row)
         if query and rank < parameters.BEST_FEW:
             chosen += _answer(candidates, allowed, row)
@@ -65,7 +65,7 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, most: int, omiss
 def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
     """The rows that are nearly as good as the best one, if that bears on the query at all."""
     candidates, relevance = ranked.candidates, ranked.relevance * among
-    looks_back = need.asks("recall", "assistant_said", "follow_up", "total")
+    looks_back = need.looks_back or need.asks("follow_up")
     least = (
         parameters.BEARS_ON_A_MEMORY if looks_back else parameters.SURE if need.asks("general") else parameters.LIKELY
     )
@@ -97,7 +97,7 @@ def _explaining(candidates: Candidates, allowed: Mask, row: int) -> list[Choice]
         for each in before:
             if candidates.having(Trait.OPENS_FRAME)[each] and allowed[each]:
                 return [Choice(int(each), "frame")]
-            if not candidates.having(Trait.IN_GAME | Trait.AWAITS_TEXT)[each]:
+            if not candidates.having(Trait.IN_GAME | Trait.AWAITS_TEXT | Trait.IN_TEXT)[each]:
                 break
     if not before or candidates.having(NOT_FROM_USER)[row]:
         return found

@@ -34,7 +34,7 @@ def choose(
     in_turn = (row for row in chain.from_iterable(zip_longest(limits, instructions)) if row is not None)
 
     chosen: list[tuple[int, Reason]] = [(row, "pinned") for row in _best(candidates["has_user"], candidates["pinned"])]
-    chosen += [(row, "core") for row in in_turn][:most]
+    chosen += [(row, "core") for row in in_turn][: most // 3]
     if not need.text or need.asks("profile"):
         everything = allowed & (candidates.having(Trait.PERSONAL) | ~candidates["is_message"])
         chosen += [(row, "relevant") for row in _persons_first(ranked, _best(candidates["occurred_at"], everything))]
@@ -44,7 +44,7 @@ def choose(
         bears = ranked.relevance >= (parameters.SURE if need.asks("general") else parameters.LIKELY)
         needed = allowed & (bears if need.asks("general") and least is None else needed | bears)
         omissions.note("not_needed", needed)
-        rows = _best(worth, needed)[: 2 * most]
+        rows = _best(worth, needed)[:most]
         rows = rows if need.asks("total") or least == 0 else repeats.without_lookalikes(ranked, rows)
         omissions.note("lookalike", rows)
         chosen += [(row, "plan") for row in _best(-candidates["first_day"], allowed & plans)]
@@ -53,12 +53,14 @@ def choose(
         omissions.note("small_talk", [])
     kept = repeats.without_repeats(ranked, [row for row, _ in chosen], by_day=need.asks("total"))
     omissions.note("repeat", kept)
-    known: dict[int, list[Choice]] = {}
-    choices = [Choice(row, reason) for row, reason in chosen if row in kept][: 3 * most]
-    for choice in choices[:most] if ranked.features.query else ():
-        choice.needs = changes_to(ranked, choice.row, allowed, known) if choice.reason != "pinned" else []
+    choices = [Choice(row, reason) for row, reason in chosen if row in kept]
+    if ranked.features.query:
+        choices = choices[:most]
+        best = _best(ranked.relevance, candidates.mask([each.row for each in choices if each.reason != "core"]))
+        for choice in (each for each in choices if each.reason != "pinned"):
+            choice.needs = changes_to(ranked, choice.row, allowed, choice.row in best[: parameters.BEST_FEW])
     omissions.pardon([row for choice in choices for row in choice.rows()])
-    return choices[:most] if ranked.features.query else choices
+    return choices
 
 
 def is_past(ranked: Ranked, today: date) -> Mask:
@@ -73,7 +75,7 @@ def _worth(ranked: Ranked, need: Need, today: date) -> Floats:
     is_soon = (candidates["last_day"] != 0) & (candidates["first_day"] <= time.days(today + parameters.SOON))
     weighs_more = candidates.having(Trait.LIMIT) | ~candidates["is_message"] | candidates.having(Trait.PLAN) & is_soon
     doubt = np.log(np.where(candidates["is_message"], np.maximum(lasting, parameters.POSSIBLE), 1))
-    doubt += np.log(parameters.POSSIBLE) * candidates.having(Trait.FRAMED)
+    doubt += np.log(parameters.LIKELY) * candidates.having(Trait.FRAMED)
     return (
         ranked.odds
         + parameters.BY_TOPIC * np.vecdot(topics, np.sqrt(wanted))

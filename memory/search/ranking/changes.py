@@ -12,19 +12,29 @@ from memory.text.traits import NOT_FROM_USER, Trait
 
 def likeness(ranked: Ranked, row: int) -> Floats:
     """How likely each row is to replace this one: about 0 if it is unrelated, and -inf if it cannot."""
-    candidates, words = ranked.candidates, _having_words(ranked.candidates, set(ranked.candidates.terms_of(row)))
-    near = words
-    if candidates.width and ranked.features.similarities:
-        by_meaning = ranked.cosine_range.closeness(candidates.cosines(candidates.vectors_of([row])[0]))
-        near = words + ranked.cosine_range.trust * (by_meaning - words)
+    candidates = ranked.candidates
+    trust = ranked.cosine_range.trust if candidates.width and ranked.features.similarities else 0
+    near = np.zeros(len(candidates), np.float32)
+    if trust:
+        near += trust * ranked.cosine_range.closeness(candidates.cosines(candidates.vectors_of([row])[0]))
+    if trust < 1:
+        near += (1 - trust) * _having_words(candidates, set(candidates.terms_of(row)))
     # An instruction has no topic, but it is most like another instruction.
-    topics, instructs = np.sqrt(candidates.judgements[:, 2:]), candidates.having(Trait.INSTRUCTION)
+    topics, instructs = candidates.overall(_topics), candidates.having(Trait.INSTRUCTION)
     same_topic = instructs if instructs[row] else np.vecdot(topics, topics[row]) * ~instructs
-    found = near + parameters.CHANGE_BY_WORDS * words + parameters.CHANGE_BY_TOPIC * same_topic
-    found += parameters.CHANGE_BY_SAYING_SO * candidates.having(Trait.CHANGE)
+    found = near + parameters.CHANGE_BY_TOPIC * same_topic + candidates.derived(_readiness)
+    return np.where(_later(candidates, row), found, -np.inf)
+
+
+def _topics(candidates: Candidates) -> Floats:
+    return np.sqrt(candidates.judgements[:, 2:])
+
+
+def _readiness(candidates: Candidates) -> Floats:
+    """What a row's likeness gains whichever row it follows."""
     can_replace = ~candidates.having(NOT_FROM_USER | Trait.SMALL_TALK | Trait.FRAMED) & ~candidates["is_doc"]
     can_replace &= candidates.having(Trait.PERSONAL) | ~candidates["asks"]
-    return np.where(can_replace & _later(candidates, row), found, -np.inf)
+    return np.where(can_replace, parameters.CHANGE_BY_SAYING_SO * candidates.having(Trait.CHANGE), -np.inf)
 
 
 def correction(ranked: Ranked) -> Floats | None:

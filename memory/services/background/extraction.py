@@ -17,7 +17,7 @@ from memory.contract.inputs.records import NewMemory
 from memory.db import connections, sql
 from memory.llm import grounding, prompt
 from memory.llm.chat import Chat
-from memory.llm.prompt import BadReply, Message, Question, Unreadable
+from memory.llm.prompt import BadReply, Declined, Message, Question, Unreadable
 from memory.models import Entry, Job, Memory, Source, Usage
 from memory.services import memories, search, supersession
 from memory.services.background import jobs
@@ -67,7 +67,10 @@ def _run(job: Job) -> None:
     for n, passage in prompt.passages(messages, settings().LLM_CONTEXT_TOKENS):
         if set(analysis.phrase_form(grounding.statements(passage.message.text)).split()) <= PLEASANTRIES:
             continue
-        texts, refused = prompt.read_facts(ask(prompt.for_facts(passage)))
+        try:
+            texts, refused = prompt.read_facts(ask(prompt.for_facts(passage)))
+        except Declined as error:
+            texts, refused = [], [f"message {entries[n].pk} was skipped: {error}"]
         refusals += refused
         for text in texts:
             if reason := grounding.objection(text, passage, validation.language(settings().LANGUAGE)):
@@ -90,8 +93,8 @@ def _ask(job: Job, chat: Chat, question: Question) -> str:
     Usage.objects.create(
         developer_id=job.developer_id, model=settings().LLM_MODEL, metadata={"for": "extraction"}, **counts
     )
-    if reply.was_cut_off:
-        raise Unreadable("the reply was cut off at the model's limit")
+    if reply.declined:
+        raise Declined(reply.declined)
     return reply.text
 
 

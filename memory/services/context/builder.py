@@ -148,16 +148,16 @@ def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -
     for each in (each for each in about if each.reason == "pinned"):
         draft.add(each, page.left)
     core_ends = page.used + min(parameters.CORE_TOKENS, page.left // (2 if choices else 1))
-    share_ends = page.used + page.left * (
-        parameters.PROFILE_SHARE if page.budget > 4 * parameters.CORE_TOKENS or choices else 1
-    )
+    share = parameters.LOOKING_BACK_SHARE if need.looks_back else parameters.PROFILE_SHARE
+    share_ends = page.used + page.left * (share if page.budget > 4 * parameters.CORE_TOKENS or choices else 1)
     for each in (each for each in about if each.reason != "pinned"):
         draft.add(each, (core_ends if each.reason == "core" else share_ends) - page.used)
     if said and choices:
         _add_conversations(draft, Loader(said, request, choices), choices)
-    rest = [each for each in about if each.reason in ("relevant", "plan") or request.min_relevance == 0]
-    for each in rest:
-        draft.add(each, page.left)
+    for each in about:  # the chat has the statements that bear on the query, unless all are asked for
+        is_wanted = each.reason == "relevant" and (each.line.kind == "memory" or not choices)
+        if is_wanted or each.reason == "plan" or request.min_relevance == 0:
+            draft.add(each, page.left)
     if about and not draft.chosen and not about[0].needs:  # the budget is too small for any whole line
         _add_cut(draft, about[0])
     return draft

@@ -4,10 +4,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from memory.classifiers.linear import Scores
-from memory.search.parameters import GAME_PAUSE, LIKELY, SURE
+from memory.search.parameters import FRAME_PAUSE, LIKELY, SURE
 from memory.text.traits import NOT_FROM_USER, Trait
 
-STATE = Trait.IN_GAME | Trait.AWAITS_TEXT | Trait.MAY_HAVE_LEFT_GAME
+STATE = Trait.IN_GAME | Trait.AWAITS_TEXT | Trait.IN_TEXT
+CONTINUED = Trait.FRAMED | Trait.CONTINUES_FRAME
+FRAMES = {
+    "opens": Trait.FRAMED | Trait.OPENS_FRAME | Trait.IN_GAME,
+    "announces": Trait.OPENS_FRAME | Trait.AWAITS_TEXT,
+    "quotes": Trait.FRAMED | Trait.OPENS_FRAME | Trait.IN_TEXT,
+    "fiction": Trait.FRAMED | Trait.IN_TEXT,
+}
 
 
 @dataclass
@@ -15,35 +22,42 @@ class Turn:
     traits: Trait
     at: datetime
     scores: Scores = field(default_factory=dict)
-
-    @property
-    def is_own_words(self) -> bool:
-        """Whether the user may be speaking as themselves in it."""
-        return not self.traits & (NOT_FROM_USER | Trait.FRAMED) or bool(self.traits & Trait.OPENS_FRAME)
+    has_lead_in: bool = False  # one of its sentences introduces a frame
+    is_prose: bool = False  # it only tells, and asks nothing of the assistant
 
 
-def traits_of(turn: Turn, before: Turn) -> Trait:
-    state = before.traits & STATE if turn.at - before.at < GAME_PAUSE else Trait(0)
+def traits_of(turn: Turn, before: Turn, after: Turn | None) -> Trait:
+    state = before.traits & STATE if turn.at - before.at < FRAME_PAUSE else Trait(0)
     if turn.traits & Trait.FROM_ASSISTANT:
-        return _of_the_assistant(turn.scores, state)
-    return state if turn.traits & NOT_FROM_USER else _of_the_user(turn.scores, state)
+        is_boilerplate = turn.scores["boilerplate"] > SURE
+        return state | Trait.SMALL_TALK * is_boilerplate | Trait.FRAMED * bool(state & Trait.IN_GAME)
+    return state if turn.traits & NOT_FROM_USER else _of_the_user(turn, state, after)
 
 
-def _of_the_user(scores: Scores, state: Trait) -> Trait:
+def may_revise(reply: Turn, turn: Trait) -> bool:
+    """Whether the user's turn, which was judged before this reply came, must be judged again."""
+    if turn & NOT_FROM_USER:
+        return False
+    return _is(reply, "reply") if turn & Trait.IN_DOUBT else _is(reply, "feedback") and not turn & Trait.FRAMED
+
+
+def _of_the_user(turn: Turn, state: Trait, reply: Turn | None) -> Trait:
+    scores = turn.scores
     found = Trait(Trait.SMALL_TALK * (scores["small_talk"] > LIKELY) + Trait.DISPUTES * (scores["disputes"] > LIKELY))
-    if state & Trait.IN_GAME and scores["closes"] < LIKELY:
-        return found | Trait.FRAMED | Trait.IN_GAME | Trait.MAY_HAVE_LEFT_GAME * (scores["plain"] > SURE)
-    if state & Trait.AWAITS_TEXT:
-        return found | Trait.FRAMED
-    if scores["opens"] > LIKELY:
-        return found | Trait.FRAMED | Trait.OPENS_FRAME | Trait.IN_GAME
-    if scores["announces"] > LIKELY:
-        return found | Trait.OPENS_FRAME | Trait.AWAITS_TEXT
-    return found | Trait.FRAMED * (scores["fiction"] > LIKELY)
+    if state & Trait.AWAITS_TEXT or (_is(reply, "feedback") and scores["plain"] > LIKELY and (turn.is_prose or state)):
+        return found | CONTINUED | Trait.IN_TEXT
+    if scores["closes"] < LIKELY and (state & Trait.IN_GAME or (state & Trait.IN_TEXT and turn.is_prose)):
+        seems_plain = scores["plain"] > SURE
+        if not (seems_plain and _is(reply, "reply")):
+            return found | CONTINUED | state | Trait.IN_DOUBT * seems_plain
+    kind, total = max(FRAMES, key=scores.__getitem__), sum(map(scores.__getitem__, FRAMES))
+    if total > LIKELY:
+        # A frame that is in doubt starts nothing that outlasts its turn.
+        return found | (FRAMES[kind] if scores[kind] > LIKELY or kind == "announces" else Trait.FRAMED | state)
+    return found | (Trait.OPENS_FRAME | Trait.IN_TEXT) * turn.has_lead_in
 
 
-def _of_the_assistant(scores: Scores, state: Trait) -> Trait:
-    found = Trait(Trait.SMALL_TALK * (scores["boilerplate"] > SURE))
-    if state & Trait.MAY_HAVE_LEFT_GAME and scores["reply"] > SURE:
-        return found
-    return found | state | Trait.FRAMED * bool(state & Trait.IN_GAME)
+def _is(reply: Turn | None, label: str) -> bool:
+    """It takes more to end a frame than to find one."""
+    least = SURE if label == "reply" else LIKELY
+    return reply is not None and bool(reply.traits & Trait.FROM_ASSISTANT) and reply.scores[label] > least

@@ -17,6 +17,7 @@ from memory.db import connections, sql
 from memory.db.fields import uuid7
 from memory.models import Entry, Passage, SearchIndex
 from memory.models.passages import UNJUDGED
+from memory.search.parameters import LIKELY
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.indexing import frames, inserting, statements
 from memory.services.indexing.progress import Progress, no_progress
@@ -136,11 +137,18 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
         return 0
     classifiers, turns = fitted.of(index.space, may_fit=True), _turns(index, passages)
     scores = classifiers.scores("turns", [p.text for p in passages], [p.embedding for p in passages])
-    for turn, before, each in zip(turns[1:], turns, scores, strict=False):
+    for turn, each in zip(turns[1:], scores, strict=True):
         turn.scores = each
-        turn.traits |= frames.traits_of(turn, before)
-    said = {p: p.entry.words() for p, turn in zip(passages, turns[1:], strict=True) if p.user_id and turn.is_own_words}
+    if frames.may_revise(turns[1], turns[0].traits):
+        earlier = Passage.objects.filter(search_index=index, session=session_id, position=passages[0].position - 1)
+        if earlier.filter(chunk=0, judged=True).update(judged=False):
+            return _judge_messages(index, session_id)
+    said = {p: p.entry.words() for p in passages if p.user_id and not p.traits & NOT_FROM_USER}
     judged = _judged_sentences(index, classifiers, said)
+    for passage, turn, before, after in zip(passages, turns[1:], turns, [*turns[2:], None], strict=False):
+        turn.is_prose = statements.is_prose(own := judged.get(passage, []))
+        turn.has_lead_in = any(each.scores["framing"] > LIKELY for each in own)
+        turn.traits |= frames.traits_of(turn, before, after)
 
     rows, new = [], []
     for passage, turn in zip(passages, turns[1:], strict=True):
@@ -187,19 +195,21 @@ def _judged_sentences(
 ) -> dict[Passage, list[statements.Judged]]:
     """With one call to the model for them all. A message of one sentence has its vector already."""
     pairs = [(passage, sentence) for passage, text in said.items() for sentence in statements.candidates(text)]
+    tails = {each.text: statements.run_on(each.text, fitted.of(fitted.WORDS_ONLY)) for _, each in pairs}
+    texts = list({*tails, *filter(None, tails.values())})
     vectors: dict[str, Any] = {passage.heading + passage.text: passage.embedding for passage in said}
-    if index.has_vectors and (missing := list({each.text for _, each in pairs} - vectors.keys())):
+    if index.has_vectors and (missing := [text for text in texts if text not in vectors]):
         connections.release()
         for text, outcome in zip(missing, index.encoder().passages(missing), strict=True):
             if isinstance(outcome, EmbedderDown):
                 raise outcome
             vectors[text] = outcome if isinstance(outcome, np.ndarray) else None
-    texts = [sentence.text for _, sentence in pairs]
+    scores = dict(zip(texts, classifiers.scores("sentences", texts, list(map(vectors.get, texts))), strict=True))
     found: dict[Passage, list[statements.Judged]] = {}
-    for (passage, sentence), scores in zip(
-        pairs, classifiers.scores("sentences", texts, list(map(vectors.get, texts))), strict=True
-    ):
-        found.setdefault(passage, []).append(statements.Judged(sentence, scores, vectors.get(sentence.text)))
+    for passage, sentence in pairs:
+        text, tail = sentence.text, tails[sentence.text]
+        judged = statements.Judged(sentence, scores[text], vectors.get(text))
+        found.setdefault(passage, []).append(judged.or_its_tail(scores[tail], vectors.get(tail)) if tail else judged)
     return found
 
 
@@ -214,7 +224,7 @@ def _statement_row(passage: Passage, found: statements.Found, day: Any) -> dict[
         "text": found.text,
         "traits": int(found.traits | passage.traits & Trait.ALTERED),
         "scores": statements.packed(found.scores),
-        "embedding": None if found.vector is None else found.vector.tolist(),
+        "embedding": None if found.vector is None else np.asarray(found.vector).tolist(),
     }
 
 

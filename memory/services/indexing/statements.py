@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memory.classifiers.fitted import Classifiers
 from memory.classifiers.labels import LASTING as LASTING_KINDS
 from memory.classifiers.labels import TOPICS
 from memory.classifiers.linear import Scores
@@ -29,6 +30,14 @@ class Judged(NamedTuple):
     scores: Scores
     vector: Any
 
+    def or_its_tail(self, scores: Scores, vector: Any) -> "Judged":
+        """The words stay whole, since the start may qualify the tail. If it does, the sentence is no statement."""
+        if _lasting(scores) <= _lasting(self.scores):
+            return self
+        share = 1 if _lasting(self.scores) >= POSSIBLE > self.scores["framing"] else LASTING
+        scaled = {kind: share * scores[kind] for kind in LASTING_KINDS}
+        return Judged(self.sentence, scores | scaled | {"framing": self.scores["framing"], "leans": 0}, vector)
+
 
 @dataclass(frozen=True)
 class Found:
@@ -44,9 +53,19 @@ def candidates(text: str) -> list[Sentence]:
     return [each for each in prose if tokens.estimate(each.text) <= 3 * SHORT_TURN][:MOST_SENTENCES]
 
 
+def run_on(sentence: str, by_words: Classifiers) -> str | None:
+    """People leave out full stops. This is the tail of a sentence that is most like a statement, if any is."""
+    words = sentence.split()
+    tails = [" ".join(words[n:]) for n in range(1, len(words) - 1) if words[n][0].isupper() or words[n - 1][-1] == ","]
+    whole, *scores = map(_lasting, by_words.models["sentences"].scores([sentence, *tails])) if tails else [0]
+    return tails[np.argmax(scores)] if scores and max(scores) > max(whole, POSSIBLE) else None
+
+
 def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trait]:
     """Also the traits that its sentences give the message."""
     found: list[Found] = []
+    if turn.traits & Trait.CONTINUES_FRAME:
+        return found, Trait(0)
     framed_from = _start_of_frame(judged, turn)
     for n, (sentence, scores, vector) in enumerate(judged):
         is_own = sentence.start < framed_from
@@ -72,6 +91,12 @@ def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trai
     for each in (each for each in found if each.traits & Trait.PERSONAL):
         of_message |= each.traits & (Trait.PERSONAL | Trait.EVENT | Trait.CHANGE)
     return found, of_message
+
+
+def is_prose(judged: list[Judged]) -> bool:
+    """Whether most of its sentences read as statements, and none as a question."""
+    telling = sum(_lasting(each.scores) > LIKELY for each in judged)
+    return 2 * telling > len(judged) and not any(sentences.is_question(each.sentence.text) for each in judged)
 
 
 def of_fact(scores: Scores) -> dict[str, Any]:
@@ -102,7 +127,7 @@ def _kind(scores: Scores) -> Trait:
 def _start_of_frame(judged: list[Judged], turn: Turn) -> float:
     """Where in the message the user stops speaking as themselves, or infinity."""
     framing = [each.sentence.start for each in judged if each.scores["framing"] > LIKELY]
-    is_framed = turn.traits & Trait.FRAMED or turn.scores["quotes"] > LIKELY
-    if is_framed and not (framing and framing[0] != judged[-1].sentence.start):
+    leads_in = turn.traits & Trait.OPENS_FRAME and framing and framing[0] != judged[-1].sentence.start
+    if turn.traits & Trait.FRAMED and not leads_in:
         return 0
     return framing[0] if framing else float("inf")
