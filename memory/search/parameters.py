@@ -24,24 +24,22 @@ WEIGHTS = {
     # How far a passage's score moves toward that of what surrounds it, from 0 to 1.
     "neighbours": 0.65,
     "whole": 0.25,
-    "session": 0.19,
+    "session": 0.27,
     "identifier": 3.0,
-    "date": 6.42,
+    "date": 8.0,
     "day": 2.5,
-    "when": 1.83,
-    "figure": 1.73,
-    "speaker": -2.99,
-    "assistant": -2.0,
+    "figure": 2.4,
+    "speaker": -3.7,
+    "assistant": -1.75,
     "asked": 2.0,
     "instruction": -4.0,
     "echo": -0.47,
-    "prose": -1.1,
-    "personal": 0.83,
-    "event": 0.42,
-    "question": -0.41,
-    "opening": 0.69,
+    "prose": -2.1,
+    "personal": 0.73,
+    "question": -0.7,
+    "opening": 0.7,
     "novelty": 1.56,
-    "length": -0.65,
+    "length": -0.4,
 }
 
 # Relevance, as logistic models: a constant, and the weights of the overlap in words and of the closeness in meaning
@@ -52,6 +50,7 @@ TYPICAL_TERMS = 25  # a passage with more has a query's words by chance more oft
 
 # The classifiers' probabilities
 LIKELY, SURE = 0.5, 0.8
+LEADS = 0.3  # is enough for a request's highest label
 POSSIBLE = 0.2  # a sentence that is so likely to be lasting is kept, and may be recalled as chat
 LASTING = 0.7  # and from here it is a statement
 FRAME_PAUSE = timedelta(hours=3)  # ends a frame
@@ -65,19 +64,19 @@ NEEDED = -4.5
 EARLIER_TURNS, DECAY = 5, 0.7  # of the user's, each counting for so much of the next
 SOON = timedelta(days=14)
 CORE_TOKENS = 250
-PROFILE_SHARE = 0.4  # of the budget, for what is needed but does not bear on the query's words
-LOOKING_BACK_SHARE = 0.15  # the same, where the query asks about what was said
+PROFILE_SHARE = 0.35  # of the budget, for what is needed but does not bear on the query's words
+LOOKING_BACK_SHARE = 0.1  # the same, where the query asks about what was said
 BLOCKS_SHARE = 0.5
 
 # What a later line's likeness to an earlier one gains, and the likeness from which it may replace it
-CHANGE_BY_TOPIC, CHANGE_BY_SAYING_SO = 0.45, 0.15
+CHANGE_BY_TOPIC, CHANGE_BY_WORDS, CHANGE_BY_SAYING_SO = 0.35, 0.5, 0.3
 MAY_REPLACE, MIGHT_REPLACE = 0.8, 0.35
-MOST_CHANGES = 2
+MOST_CHANGES = 4
 
 # Chat and docs
 BEARS_ON_A_MEMORY = 0.15  # the relevance that lets them enter if the query asks about the past; otherwise `LIKELY`
 MARGIN = (2.5, 0.35)  # how far below the best score a passage may be: a constant, and a share of that score
-WIDER_FOR_A_TOTAL = 1.4
+WIDER_LOOKING_BACK = 0.44
 BEST_FEW = 3  # are quoted at length, and come with their answers and their changes
-QUOTED_OF_THE_BEST = 200  # tokens
+QUOTED_OF_THE_BEST = 130  # tokens
 SAME_WORDS = 0.6  # the share of their words that makes two lines look-alikes

@@ -174,7 +174,7 @@ def _features(
     query = ParsedQuery.parse(request.query, languages, labels, loader.scope.user)
     matches = keywords.find(candidates, query, options.typo_threshold)
     features.query, features.matches, features.periods = query, matches, time.periods(candidates, query, now)
-    features.add(**time.features(candidates, query, matches, features.periods))
+    features.add(**time.features(candidates, matches, features.periods))
     if features.mode == "vector":
         return features
 

@@ -13,7 +13,7 @@ class Trait(IntFlag):
     FROM_TOOL = 2
     FROM_SYSTEM = 4
     SMALL_TALK = 8  # or an assistant's boilerplate
-    PERSONAL = 32  # it holds a statement
+    PERSONAL = 32  # it is a statement, or a message that may hold one
     EVENT = 64  # which tells of something that happened
     CHANGE = 128  # it says that something no longer holds
     FIGURE = 256

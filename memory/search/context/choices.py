@@ -12,6 +12,7 @@ from memory.search.ranking import changes
 from memory.search.ranking.ranked import Ranked
 
 Reason = Literal["pinned", "core", "needed", "plan", "relevant", "change", "question", "answer", "subject", "frame"]
+SHORTEST_LINE = 12  # tokens, roughly
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,22 @@ class Need:
     at_hand: frozenset[int] = frozenset()  # the digests of the messages that the prompt has already
     degraded: bool = False
 
+    @property
+    def is_greeting(self) -> bool:
+        return self.asks("greeting") or self.is_only("greeting")
+
+    def is_only(self, label: str) -> bool:
+        """Whether it is that more than it is anything else, or needs any topic."""
+        return self.labels.get(label, 0) >= max([parameters.LEADS, *self.labels.values()])
+
     def asks(self, *labels: str) -> bool:
         return any(self.labels.get(label, 0) > parameters.LIKELY for label in labels)
 
     @property
-    def looks_back(self) -> bool:
-        """Whether it asks about what was said, where most requests ask for help."""
-        return self.asks("recall", "assistant_said", "total", "when", "recap")
+    def looking_back(self) -> float:
+        """How likely it is to ask about what was said, where most requests ask for help."""
+        labels = ("recall", "assistant_said", "total", "when", "recap")
+        return min(sum(self.labels.get(label, 0) for label in labels), 1)
 
 
 @dataclass
@@ -53,9 +63,12 @@ class Choice:
 def changes_to(ranked: Ranked, row: int, allowed: Mask, is_among_the_best: bool = False) -> list[Choice]:
     """The likeliest later changes to a row, and the latest. One of the best rows gets the benefit of more doubt."""
     likeness = np.where(allowed, changes.likeness(ranked, row), -np.inf)
-    least = parameters.MIGHT_REPLACE if is_among_the_best else parameters.MAY_REPLACE
-    best = np.argsort(-likeness)[: parameters.MOST_CHANGES if is_among_the_best else 1]
-    rows = dict.fromkeys([*_latest(ranked, likeness), *best[likeness[best] >= least].tolist()])
+    latest, least, most = _latest(ranked, likeness), parameters.MAY_REPLACE, 1
+    if is_among_the_best:
+        likeness += parameters.CHANGE_BY_WORDS * changes.having_words(ranked.candidates, row)
+        least, most = parameters.MIGHT_REPLACE, parameters.MOST_CHANGES
+    best = np.argsort(-likeness)[:most]
+    rows = dict.fromkeys([*best[likeness[best] >= least].tolist(), *latest])
     return [_with_the_latest_word(ranked, each, allowed) for each in rows]
 
 
@@ -67,3 +80,9 @@ def _with_the_latest_word(ranked: Ranked, row: int, allowed: Mask) -> Choice:
 def _latest(ranked: Ranked, likeness: Floats) -> list[int]:
     rows = np.flatnonzero(likeness >= parameters.MAY_REPLACE)[::-1]
     return [int(rows[ranked.candidates["occurred_at"][rows].argmax()])] if len(rows) else []
+
+
+def within(ranked: Ranked, rows: list[int], room: float) -> list[int]:
+    """The first rows, as many as might fit in so many tokens. Loading and quoting the rest would be wasted."""
+    sizes = SHORTEST_LINE + np.minimum(ranked.candidates["length"][rows], parameters.SHORT_TURN // 2)
+    return rows[: 1 + parameters.BEST_FEW + int(np.searchsorted(np.cumsum(sizes), room))]

@@ -5,7 +5,7 @@ import numpy as np
 from memory.contract.inputs.reading import ContextRequest
 from memory.search import parameters
 from memory.search.context import repeats
-from memory.search.context.choices import Choice, Need, changes_to
+from memory.search.context.choices import SHORTEST_LINE, Choice, Need, changes_to, within
 from memory.search.context.omissions import Omissions
 from memory.search.index.arrays import Mask
 from memory.search.index.candidates import Candidates
@@ -17,7 +17,7 @@ from memory.text.traits import NOT_FROM_USER, Trait
 SHORT_ANSWER = 4  # terms
 
 
-def choose(ranked: Ranked, need: Need, request: ContextRequest, most: int, omissions: Omissions) -> list[Choice]:
+def choose(ranked: Ranked, need: Need, request: ContextRequest, budget: int, omissions: Omissions) -> list[Choice]:
     candidates, query = ranked.candidates, ranked.features.query
     allowed = ranked.relevance >= (request.min_relevance or 0) if query else np.ones(len(candidates), bool)
     omissions.note("below_min_relevance", allowed)
@@ -31,7 +31,7 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, most: int, omiss
 
     if query is None or request.min_relevance is not None:
         relevant = allowed
-    elif need.asks("greeting", "profile"):
+    elif need.is_greeting or need.asks("profile"):
         relevant = np.zeros_like(allowed)
         omissions.note("small_talk", relevant)
     else:
@@ -41,20 +41,30 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, most: int, omiss
             relevant |= (found := _relevant(ranked, need, worthwhile & kind))
             omissions.note("weaker" if found.any() else "unrelated", found | ~kind)
 
-    rows = best_rows(candidates, ranked.scores, relevant, 2 * most, "doc passage" if query else "record")
+    rows = best_rows(
+        candidates, ranked.scores, relevant, 2 * budget // SHORTEST_LINE + 10, "doc passage" if query else "record"
+    )
     omissions.note("weaker", rows)
     rows = repeats.without_repeats(ranked, rows, by_day=need.asks("total"))
     omissions.note("repeat", rows)
     if query and request.min_relevance != 0 and not need.asks("total"):
         rows = repeats.without_lookalikes(ranked, rows)
         omissions.note("lookalike", rows)
+    if query and request.min_relevance is None and not need.asks("follow_up"):
+        # A request for help needs the profile more than it needs old chat.
+        messages = [row for row in rows if candidates["is_message"][row]]
+        kept = within(ranked, messages, budget * need.looking_back**1.5)
+        rows = [row for row in rows if row in kept or not candidates["is_message"][row]]
+        omissions.note("weaker", rows)
     chosen = []
-    for rank, row in enumerate(rows[:most]):
+    own_words = candidates.mask(rows) & candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)
+    most_relevant = best_rows(candidates, ranked.relevance, own_words, 1)
+    for rank, row in enumerate(within(ranked, rows, budget)):
         chosen.append(choice := Choice(row, "relevant"))
         if not candidates["is_message"][row]:
             continue
-        if query and candidates.having(Trait.PERSONAL)[row]:
-            choice.needs += changes_to(ranked, row, allowed, rank == 0)
+        if query and (row in most_relevant or candidates.having(Trait.PERSONAL)[row]):
+            choice.needs += changes_to(ranked, row, allowed, row in most_relevant)
         choice.needs += _explaining(candidates, allowed, row)
         if query and rank < parameters.BEST_FEW:
             chosen += _answer(candidates, allowed, row)
@@ -65,22 +75,23 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, most: int, omiss
 def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
     """The rows that are nearly as good as the best one, if that bears on the query at all."""
     candidates, relevance = ranked.candidates, ranked.relevance * among
-    looks_back = need.looks_back or need.asks("follow_up")
-    least = (
-        parameters.BEARS_ON_A_MEMORY if looks_back else parameters.SURE if need.asks("general") else parameters.LIKELY
-    )
-    least = min(least, parameters.LIKELY) if candidates["is_doc"][among].any() else least
-    if relevance.max() < least:
-        return np.zeros_like(among)
-    constant, share = parameters.MARGIN
-    best = float(ranked.scores[among].max())
-    margin = (constant + share * max(best, 0)) * (parameters.WIDER_FOR_A_TOTAL if need.asks("total") else 1)
-    found = among & (ranked.scores >= best - margin)
-    if not looks_back:
-        found &= relevance >= least / 2
-    # Scores favour turns that say much, and a thing may be told in four words.
-    from_user = among & ~candidates.having(NOT_FROM_USER) & (relevance >= relevance.max() / 2)
-    found[best_rows(candidates, relevance, from_user, 2)] = True
+    looks_back = need.looking_back > parameters.LEADS or need.asks("follow_up")
+    is_general = need.is_only("general") and not candidates["is_doc"][among].any()
+    least = parameters.SURE if is_general else parameters.BEARS_ON_A_MEMORY if looks_back else parameters.LIKELY
+    found = np.zeros_like(among)
+    if relevance.max() >= least:
+        constant, share = parameters.MARGIN
+        best = float(ranked.scores[among].max())
+        margin = (constant + share * max(best, 0)) * (1 + parameters.WIDER_LOOKING_BACK * need.looking_back)
+        found = among & (ranked.scores >= best - margin)
+        if not looks_back:
+            found &= relevance >= least / 2
+    if found.any() or not is_general:
+        # A thing may be told in four words, or bear on a request only loosely.
+        own_words = candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)
+        own_words &= relevance >= parameters.BEARS_ON_A_MEMORY
+        found[best_rows(candidates, relevance, own_words, 1)] = True
+        found[best_rows(candidates, ranked.scores, own_words, parameters.BEST_FEW * (3 if looks_back else 1))] = True
     return found
 
 

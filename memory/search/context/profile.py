@@ -8,7 +8,7 @@ import numpy as np
 from memory.classifiers.labels import TOPICS
 from memory.search import parameters
 from memory.search.context import repeats
-from memory.search.context.choices import Choice, Need, Reason, changes_to
+from memory.search.context.choices import Choice, Need, Reason, changes_to, within
 from memory.search.context.omissions import Omissions
 from memory.search.index.arrays import Floats, Mask
 from memory.search.ranking.features import time
@@ -17,7 +17,7 @@ from memory.text.traits import Trait
 
 
 def choose(
-    ranked: Ranked, need: Need, today: date, least: float | None, most: int, omissions: Omissions
+    ranked: Ranked, need: Need, today: date, least: float | None, budget: int, omissions: Omissions
 ) -> list[Choice]:
     """`least` is the caller's own floor on relevance."""
     candidates = ranked.candidates
@@ -30,37 +30,48 @@ def choose(
     sure_of_kind = candidates.judgements[:, 1]
     core = is_theirs & (sure_of_kind > parameters.LIKELY)
     instructions = _best(candidates["occurred_at"], core & candidates.having(Trait.INSTRUCTION))
-    limits = _best(sure_of_kind, core & candidates.having(Trait.LIMIT))
+    limits = _best(sure_of_kind, core & candidates.having(Trait.LIMIT) & (sure_of_kind > parameters.LASTING))
     in_turn = (row for row in chain.from_iterable(zip_longest(limits, instructions)) if row is not None)
 
     chosen: list[tuple[int, Reason]] = [(row, "pinned") for row in _best(candidates["has_user"], candidates["pinned"])]
-    chosen += [(row, "core") for row in in_turn][: most // 3]
+    chosen += [(row, "core") for row in within(ranked, list(in_turn), parameters.CORE_TOKENS)]
     if not need.text or need.asks("profile"):
         everything = allowed & (candidates.having(Trait.PERSONAL) | ~candidates["is_message"])
-        chosen += [(row, "relevant") for row in _persons_first(ranked, _best(candidates["occurred_at"], everything))]
-    elif least is not None or not need.asks("greeting"):
+        rows = _persons_first(ranked, _best(candidates["occurred_at"], everything))
+        chosen += [(row, "relevant") for row in within(ranked, rows, budget)]
+    elif least is not None or not need.is_greeting:
         worth, plans = _worth(ranked, need, today), _asked_for(ranked, need, today)
         needed = worth >= parameters.NEEDED if least is None else allowed
-        bears = ranked.relevance >= (parameters.SURE if need.asks("general") else parameters.LIKELY)
-        needed = allowed & (bears if need.asks("general") and least is None else needed | bears)
+        bears = ranked.relevance >= (parameters.SURE if need.is_only("general") else parameters.LIKELY)
+        needed = allowed & (bears if need.is_only("general") and least is None else needed | bears)
         omissions.note("not_needed", needed)
-        rows = _best(worth, needed)[:most]
+        rows = within(ranked, _best(worth, needed), 2 * budget)
         rows = rows if need.asks("total") or least == 0 else repeats.without_lookalikes(ranked, rows)
         omissions.note("lookalike", rows)
         chosen += [(row, "plan") for row in _best(-candidates["first_day"], allowed & plans)]
-        chosen += [(row, "relevant" if bears[row] else "needed") for row in _persons_first(ranked, rows)]
+        rows = _persons_first(ranked, rows)
+        in_share = within(ranked, rows, budget * share(need, budget) if least is None else budget)
+        facts = within(ranked, [row for row in rows if bears[row] and not candidates["is_message"][row]], budget)
+        chosen += [(row, "relevant" if bears[row] else "needed") for row in dict.fromkeys(in_share + facts)]
     else:
         omissions.note("small_talk", [])
     kept = repeats.without_repeats(ranked, [row for row, _ in chosen], by_day=need.asks("total"))
     omissions.note("repeat", kept)
     choices = [Choice(row, reason) for row, reason in chosen if row in kept]
     if ranked.features.query:
-        choices = choices[:most]
-        best = _best(ranked.relevance, candidates.mask([each.row for each in choices if each.reason != "core"]))
+        best = _best(ranked.relevance, candidates.mask([each.row for each in choices]))[: parameters.BEST_FEW]
         for choice in (each for each in choices if each.reason != "pinned"):
-            choice.needs = changes_to(ranked, choice.row, allowed, choice.row in best[: parameters.BEST_FEW])
+            is_best = choice.reason != "core" and choice.row in best
+            among = allowed & candidates.having(Trait.PERSONAL) if choice.reason == "core" else allowed
+            choice.needs = changes_to(ranked, choice.row, among, is_best)
     omissions.pardon([row for choice in choices for row in choice.rows()])
     return choices
+
+
+def share(need: Need, budget: int) -> float:
+    """Of the budget, for what a request needs to know of the person. In a small budget, that comes first."""
+    most = parameters.LOOKING_BACK_SHARE if need.looking_back > parameters.LIKELY else parameters.PROFILE_SHARE
+    return most if budget > 4 * parameters.CORE_TOKENS else 1 - parameters.PROFILE_SHARE
 
 
 def is_past(ranked: Ranked, today: date) -> Mask:

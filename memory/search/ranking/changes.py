@@ -1,5 +1,7 @@
 """Finds the later lines that may replace an earlier one. They often share no word with it, or with the query."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from memory.search import parameters
@@ -18,7 +20,7 @@ def likeness(ranked: Ranked, row: int) -> Floats:
     if trust:
         near += trust * ranked.cosine_range.closeness(candidates.cosines(candidates.vectors_of([row])[0]))
     if trust < 1:
-        near += (1 - trust) * _having_words(candidates, set(candidates.terms_of(row)))
+        near += (1 - trust) * having_words(candidates, row)
     # An instruction has no topic, but it is most like another instruction.
     topics, instructs = candidates.overall(_topics), candidates.having(Trait.INSTRUCTION)
     same_topic = instructs if instructs[row] else np.vecdot(topics, topics[row]) * ~instructs
@@ -43,9 +45,9 @@ def correction(ranked: Ranked) -> Floats | None:
     best = int(scores.argmax())
     # A name that both share with the query does not make one a change to the other.
     asked = {term for match in ranked.features.matches for term in match.word.terms}
-    shares_more = _having_words(candidates, set(candidates.terms_of(best)) - asked) > 0
+    shares_more = having_words(candidates, best, asked) > 0
     says_so = candidates.having(Trait.CHANGE) & shares_more
-    sure = np.flatnonzero(says_so & (likeness(ranked, best) >= parameters.MAY_REPLACE))
+    sure = np.flatnonzero(says_so & (likeness(ranked, best) >= parameters.MIGHT_REPLACE))
     if candidates["is_doc"][best] or not len(sure):
         return None
     found, latest = np.zeros_like(scores), sure[candidates["occurred_at"][sure].argmax()]
@@ -60,10 +62,10 @@ def _later(candidates: Candidates, row: int) -> Mask:
     return later & (candidates["digest"] != digest) if digest else later
 
 
-def _having_words(candidates: Candidates, wanted: set[str]) -> Floats:
-    """The square root of the share of these terms that each row has, by rarity."""
+def having_words(candidates: Candidates, row: int, ignored: Collection[str] = ()) -> Floats:
+    """The square root of the share of this row's terms that each row has, by rarity."""
     found, whole = np.zeros(len(candidates), np.float32), 0.0
-    for term in sorted(wanted):
+    for term in sorted(set(candidates.terms_of(row)).difference(ignored)):
         rows, _ = candidates.postings(term)
         found[rows] += (worth := keywords.rarity(len(rows), len(candidates)))
         whole += worth

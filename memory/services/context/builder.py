@@ -10,13 +10,14 @@ from memory.contract.inputs.reading import ContextRequest, ContextSearch
 from memory.models import Source
 from memory.search import parameters, pipeline
 from memory.search.context import conversations, profile
-from memory.search.context.choices import Choice, Need
+from memory.search.context.choices import SHORTEST_LINE, Choice, Need
 from memory.search.context.omissions import Omission, Omissions
 from memory.search.context.page import Page
 from memory.search.context.rendering import Line, block_line, in_order
 from memory.search.index.top import best_rows
 from memory.search.options import RankOptions
 from memory.search.ranking.ranked import Ranked
+from memory.search.scope import SearchScope
 from memory.services import blocks, search
 from memory.services.context import queries
 from memory.services.context.lines import Chosen, Loader
@@ -24,7 +25,6 @@ from memory.services.integration import mirrors
 from memory.text import analysis, tokens, traits
 from memory.types import BlockRecord, Context, Hit
 
-SHORTEST_LINE = 16  # tokens, roughly; with the budget it says how many rows are worth loading
 OF_THE_PROFILE = frozenset({"statement", "memory", "item"})
 
 
@@ -96,49 +96,48 @@ def today_of(request: ContextRequest) -> date:
     return (request.as_of or datetime.now(UTC)).astimezone(request.zone).date()
 
 
-def rank(developer_id: UUID, request: ContextRequest, need: Need, of_the_profile: bool) -> tuple[Ranked | None, bool]:
+def rank(scope: SearchScope, request: ContextRequest, need: Need, of_the_profile: bool) -> tuple[Ranked | None, bool]:
     """The person's statements and the facts, or else the messages and the docs. Also whether it is degraded."""
-    fields = request.given("max_tokens", "query", "min_relevance")
     text, vector = need.text, need.dialogue_vector if of_the_profile else need.vector
     if need.asks("recap") and not need.asks("recall") and not of_the_profile:
         text, vector = "", None
-    mode: Any = "text" if vector is None else "hybrid"
-    ranking = ContextSearch.model_construct(**fields, query=text, mode=mode, limit=min(_most(request), 1000))
-    scope = search.scope_of(developer_id, ranking)
     kinds = scope.kinds | ({"statement"} if "message" in scope.kinds and request.user else set())
-    kinds = kinds & OF_THE_PROFILE if of_the_profile else kinds - OF_THE_PROFILE
-    filtered = scope.records and {
-        kind: rows
-        for kind, rows in scope.records.items()
-        if kind in kinds or (kind == "message" and "statement" in kinds)
-    }
-    if not kinds:
+    if not (kinds := kinds & OF_THE_PROFILE if of_the_profile else kinds - OF_THE_PROFILE):
         return None, False
-    scope = replace(scope, kinds=kinds, records=filtered, excluded_texts=need.at_hand)
+    stored = kinds | ({"message"} if "statement" in kinds else set())
+    records = scope.records and {kind: rows for kind, rows in scope.records.items() if kind in stored}
+    scope = replace(scope, kinds=kinds, records=records, excluded_texts=need.at_hand)
+    ranking = _as_search(request, query=text, mode="text" if vector is None else "hybrid")
     return pipeline.rank(scope, ranking, RankOptions(include_unmatched=True, labels=need.labels), vector)
 
 
-def _most(request: ContextRequest) -> int:
-    return max(request.max_tokens // SHORTEST_LINE, 10)
+def scope_of(developer_id: UUID, request: ContextRequest) -> SearchScope:
+    return search.scope_of(developer_id, _as_search(request))
+
+
+def _as_search(request: ContextRequest, **fields: Any) -> ContextSearch:
+    limit = min(request.max_tokens // SHORTEST_LINE + 10, 1000)
+    return ContextSearch.model_construct(**request.given("max_tokens", "query", "min_relevance"), limit=limit, **fields)
 
 
 def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -> Draft:
-    draft = Draft(page := Page(request.max_tokens, today_of(request)))
-    known, known_failed = rank(developer_id, request, need, of_the_profile=True)
-    said, said_failed = rank(developer_id, request, need, of_the_profile=False)
+    draft, scope = Draft(page := Page(request.max_tokens, today_of(request))), scope_of(developer_id, request)
+    known, known_failed = rank(scope, request, need, of_the_profile=True)
+    said, said_failed = rank(scope, request, need, of_the_profile=False)
     draft.degraded = known_failed or said_failed
 
     about: list[Chosen] = []
     choices: list[Choice] = []
     if known:
         omissions = _omissions(known, best)
-        wanted = profile.choose(known, need, page.today, request.min_relevance, _most(request), omissions)
+        wanted = profile.choose(known, need, page.today, request.min_relevance, page.budget, omissions)
         about = without_extracted(list(filter(None, map(Loader(known, request, wanted).chosen, wanted))))
         draft.runners_up += _runners_up(known, omissions, request)
     if said:
         omissions = _omissions(said, best)
-        most = _most(request) if said.features.query or not need.text else _most(request) // 8
-        choices = conversations.choose(said, need, request, most, omissions)
+        is_recap = need.text and not said.features.query
+        room = parameters.CORE_TOKENS if is_recap else page.budget
+        choices = conversations.choose(said, need, request, room, omissions)
         draft.runners_up += _runners_up(said, omissions, request)
 
     notes = _blocks(developer_id, request)
@@ -148,8 +147,7 @@ def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -
     for each in (each for each in about if each.reason == "pinned"):
         draft.add(each, page.left)
     core_ends = page.used + min(parameters.CORE_TOKENS, page.left // (2 if choices else 1))
-    share = parameters.LOOKING_BACK_SHARE if need.looks_back else parameters.PROFILE_SHARE
-    share_ends = page.used + page.left * (share if page.budget > 4 * parameters.CORE_TOKENS or choices else 1)
+    share_ends = max(core_ends, page.used + page.left * profile.share(need, page.budget))
     for each in (each for each in about if each.reason != "pinned"):
         draft.add(each, (core_ends if each.reason == "core" else share_ends) - page.used)
     if said and choices:
@@ -171,7 +169,10 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice]) -> N
             break
         if loader.candidates["digest"][choice.row] not in facts:
             chosen = loader.chosen(choice, place < parameters.BEST_FEW, shown)
-            if chosen and not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
+            if chosen is None:  # the profile has said it all, but has not seen the changes among the chat
+                for each in (each for each in choice.needs if each.reason == "change"):
+                    draft.add(loader.chosen(each, shown=shown), draft.page.left)
+            elif not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
                 _add_cut(draft, chosen)
 
 

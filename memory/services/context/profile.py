@@ -23,10 +23,10 @@ HEADINGS = ["instructions", *TOPICS]
 def build(developer_id: UUID, asked: ProfileRequest) -> Profile:
     request = ContextRequest.model_construct(**vars(asked))
     draft = builder.Draft(page := Page(asked.max_tokens, builder.today_of(request)))
-    ranked, _ = builder.rank(developer_id, request, Need(), of_the_profile=True)
+    ranked, _ = builder.rank(builder.scope_of(developer_id, request), request, Need(), of_the_profile=True)
     if ranked:
         candidates = ranked.candidates
-        choices = profile.choose(ranked, Need(), page.today, None, len(candidates), Omissions())
+        choices = profile.choose(ranked, Need(), page.today, None, page.budget, Omissions())
         choices = [choice for choice in choices if candidates["has_user"][choice.row]]
         loader, chosen = Loader(ranked, request, choices), []
         for choice in choices:

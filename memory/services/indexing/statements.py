@@ -88,8 +88,8 @@ def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trai
         found.append(Found(start, text[start : sentence.end], scores, traits, vector))
     of_message = Trait(Trait.FRAMED * (framed_from < float("inf")))
     of_message |= Trait.LEANS * bool(judged and judged[0].scores["leans"] > LIKELY)
-    for each in (each for each in found if each.traits & Trait.PERSONAL):
-        of_message |= each.traits & (Trait.PERSONAL | Trait.EVENT | Trait.CHANGE)
+    for each in (each for each in found if not each.traits & Trait.FRAMED):
+        of_message |= Trait.PERSONAL | each.traits & Trait.CHANGE
     return found, of_message
 
 

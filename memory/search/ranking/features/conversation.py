@@ -38,7 +38,6 @@ def features(candidates: Candidates, query: ParsedQuery) -> dict[str, Floats | M
         "assistant": candidates.having(NOT_FROM_USER),
         "prose": candidates.derived(_prose),
         "personal": candidates.derived(_personal),
-        "event": candidates.having(Trait.EVENT),
     }
 
 

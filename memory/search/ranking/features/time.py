@@ -20,13 +20,12 @@ def periods(candidates: Candidates, query: ParsedQuery, now: datetime) -> list[d
 
 
 def features(
-    candidates: Candidates, query: ParsedQuery, matches: list[WordMatch], named: list[dates.Period]
+    candidates: Candidates, matches: list[WordMatch], named: list[dates.Period]
 ) -> dict[str, Floats | Mask | None]:
     if not named:
-        return {"when": when(candidates, query)}
+        return {}
     one_day = [period for period in named if period.end - period.start <= timedelta(days=1)]
     return {
-        "when": when(candidates, query),
         "date": nearness(candidates, matches, named),
         "day": nearness(candidates, matches, one_day) == 1 if one_day else None,
     }
@@ -54,11 +53,6 @@ def nearness(candidates: Candidates, matches: list[WordMatch], named: list[dates
         if spelling := [match for match in matches if match.word.text in words and not match.word.is_stop_word]:
             found[having_all_words(candidates, spelling)] = 1
     return found
-
-
-def when(candidates: Candidates, query: ParsedQuery) -> Mask | None:
-    """A question about time is answered by a message that speaks of a day."""
-    return candidates["last_day"] != 0 if candidates.has_messages and query.asks("when") else None
 
 
 def recency(candidates: Candidates, now: datetime) -> Floats:
