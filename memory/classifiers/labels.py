@@ -40,6 +40,8 @@ def read(name: str) -> list[Example]:
             for label in set(labels.split()) - known:
                 raise ImproperlyConfigured(f"{path}, line {number}: {label!r} is no label{suggest(label, known)}")
             found += [Example(labels.split(), text.replace("\\n", "\n"))] if text.strip() else []
+    if name == "turns":  # with no frame before it, a sentence about oneself is a plain turn
+        found += [Example(["plain"], each.text) for each in read("sentences")[::3] if each.labels[0] in LASTING]
     return found
 
 

@@ -76,7 +76,7 @@ MOST_CHANGES = 4
 # Chat and docs
 BEARS_ON_A_MEMORY = 0.15  # the relevance that lets them enter if the query asks about the past; otherwise `LIKELY`
 MARGIN = (2.5, 0.35)  # how far below the best score a passage may be: a constant, and a share of that score
-WIDER_LOOKING_BACK = 0.44
+WIDER_LOOKING_BACK = 0.5
 BEST_FEW = 3  # are quoted at length, and come with their answers and their changes
 QUOTED_OF_THE_BEST = 130  # tokens
 SAME_WORDS = 0.6  # the share of their words that makes two lines look-alikes

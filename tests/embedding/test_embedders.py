@@ -162,7 +162,7 @@ def test_zero_and_non_finite_vectors_are_refused(store, provider, number):
     provider.answer = spoil_elm
     add(store, TREES)
     assert embedded() == ["oak", "oak", "ash"]
-    assert "zero or not finite" in Passage.objects.get(text="elm").error
+    assert "zero or not finite" in Passage.objects.get(text="elm", chunk=0).error
     assert contents(store.search("ash", user="ana", min_similarity=0.9)) == ["ash"]
     assert store.search("elm", user="ana").degraded
 
@@ -175,7 +175,7 @@ def test_one_refused_text_holds_up_no_other_and_is_given_up_on(store, provider):
     for _ in range(20):
         sql("UPDATE memory_passage SET retry_at = retry_at - interval '30 days'")
         upkeep.embed_backlog()
-    assert Passage.objects.get(text="elm").attempts == embedding.MAX_ATTEMPTS
+    assert Passage.objects.get(text="elm", chunk=0).attempts == embedding.MAX_ATTEMPTS
     provider.answer = embeddings
     assert retry() == 1
 

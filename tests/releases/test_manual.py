@@ -35,7 +35,7 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/context.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/context.md", "docs/profile.md"])
 def test_the_context_is_as_printed(name, real_model, capsys):
     exec(examples(ROOT / name)[0], {})
     assert undated(capsys.readouterr().out) == undated(blocks(ROOT / name, "text")[0])

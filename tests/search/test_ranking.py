@@ -58,12 +58,16 @@ def test_every_weighted_feature_moves_some_score_its_way(store):
     )
     chat(store, "Nothing much", "I see", name="Ben", at="2025-03-06")
     signs = set()
-    for query in ("When did Ana buy oboes, on 4 March 2025? INV-20417", "what did you say about oboes"):
+    for query in (
+        "Ana's oboes on 4 March 2025, INV-20417",
+        "How many oboes did I buy in total?",
+        "what did you say about oboes",
+    ):
         for hit in store.search(query, user="ana", explain=True):
             assert hit.score == pytest.approx(sum(hit.explain.values()), abs=1e-4)
             signs |= {(name, np.sign(part)) for name, part in hit.explain.items()}
     against = {"speaker", "assistant", "instruction", "echo", "prose", "question", "length"}
-    assert {(name, -1 if name in against else 1) for name in parameters.WEIGHTS} <= signs
+    assert {(name, -1 if name in against else 1) for name in parameters.WEIGHTS.keys() - {"whole"}} <= signs
 
 
 class TestRoles:

@@ -70,7 +70,7 @@ def test_only_a_user_makes_statements(store):
 
 def test_it_goes_with_its_message(store, message):
     assert stated(store) == [ALLERGY]
-    store.delete(message.id, kind="message")
+    store.delete(message.id)
     assert stated(store) == []
     assert not tables_holding("peanuts")
 
@@ -84,7 +84,7 @@ def test_it_expires_with_its_message(store, message):
 
 def test_it_follows_an_edit(store, message):
     assert stated(store) == [ALLERGY]
-    store.update(message.id, kind="message", content="I'm allergic to sesame.")
+    store.update(message.id, content="I'm allergic to sesame.")
     assert stated(store) == ["I'm allergic to sesame."]
 
 
@@ -99,7 +99,7 @@ def test_it_survives_a_merge_a_reindex_and_an_export(store, message, tmp_path):
     assert (stated(store), stated(store, "bo")) == ([], [ALLERGY])
     command("memory_reindex", "--force")
     assert stated(store, "bo") == [ALLERGY]
-    command("memory_export", "--output", str(path := tmp_path / "all.jsonl"))
+    command("memory_export", str(path := tmp_path / "all.jsonl"))
     store.forget(user="bo")
     command("memory_import", str(path))
     assert all(each in store.context("Hello", user="bo").text for each in (ALLERGY, "oboe"))

@@ -144,7 +144,7 @@ def test_search_and_context_take_the_options(site, store):
         "0.5",
     ]
     assert site.ctl("search", *options).endswith("message  2025-03-04  I moved to Porto\n")
-    assert "2025-03-04:\n- user: I moved to Porto\n</conversations>" in site.ctl("context", *options)
+    assert "- (2025-03-04) I moved to Porto\n</profile>" in site.ctl("context", *options)
 
 
 def test_the_readmes_script(site):

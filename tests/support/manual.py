@@ -18,7 +18,7 @@ def examples(page):
 
 
 def undated(text):
-    return re.sub(r"\d{4}-\d\d-\d\d", "", text)
+    return re.sub(r"(\w+day )?\d{4}-\d\d-\d\d", "", text)
 
 
 def follow_the_tutorial(site, loopback):

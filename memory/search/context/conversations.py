@@ -76,8 +76,8 @@ def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
     """The rows that are nearly as good as the best one, if that bears on the query at all."""
     candidates, relevance = ranked.candidates, ranked.relevance * among
     looks_back = need.looking_back > parameters.LEADS or need.asks("follow_up")
-    is_general = need.is_only("general") and not candidates["is_doc"][among].any()
-    least = parameters.SURE if is_general else parameters.BEARS_ON_A_MEMORY if looks_back else parameters.LIKELY
+    is_general = need.is_only("general")
+    least = parameters.BEARS_ON_A_MEMORY if looks_back and not is_general else parameters.LIKELY
     found = np.zeros_like(among)
     if relevance.max() >= least:
         constant, share = parameters.MARGIN
@@ -89,7 +89,7 @@ def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
     if found.any() or not is_general:
         # A thing may be told in four words, or bear on a request only loosely.
         own_words = candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)
-        own_words &= relevance >= parameters.BEARS_ON_A_MEMORY
+        own_words &= relevance >= max(parameters.BEARS_ON_A_MEMORY, relevance.max() / 4)
         found[best_rows(candidates, relevance, own_words, 1)] = True
         found[best_rows(candidates, ranked.scores, own_words, parameters.BEST_FEW * (3 if looks_back else 1))] = True
     return found
@@ -130,7 +130,8 @@ def _explaining(candidates: Candidates, allowed: Mask, row: int) -> list[Choice]
 
 def _answer(candidates: Candidates, allowed: Mask, row: int) -> list[Choice]:
     record = candidates.records[row] + 1
-    if not candidates["asks"][row] or candidates.having(Trait.PERSONAL)[row] or record == len(candidates.record_starts):
+    tells = candidates.having(Trait.PERSONAL)[row] and candidates["length"][row] > SHORT_ANSWER
+    if not candidates["asks"][row] or tells or record == len(candidates.record_starts):
         return []
     after = int(candidates.record_starts[record])
     follows = candidates.derived(conversation.follows_a_turn)[record] and allowed[after]

@@ -46,7 +46,9 @@ def choose(
         needed = allowed & (bears if need.is_only("general") and least is None else needed | bears)
         omissions.note("not_needed", needed)
         rows = within(ranked, _best(worth, needed), 2 * budget)
-        rows = rows if need.asks("total") or least == 0 else repeats.without_lookalikes(ranked, rows)
+        if not (need.asks("total") or least == 0):
+            varied = repeats.without_lookalikes(ranked, rows)
+            rows = varied + [row for row in rows if row not in varied and not candidates["is_message"][row]]
         omissions.note("lookalike", rows)
         chosen += [(row, "plan") for row in _best(-candidates["first_day"], allowed & plans)]
         rows = _persons_first(ranked, rows)

@@ -21,9 +21,11 @@ def likeness(ranked: Ranked, row: int) -> Floats:
         near += trust * ranked.cosine_range.closeness(candidates.cosines(candidates.vectors_of([row])[0]))
     if trust < 1:
         near += (1 - trust) * having_words(candidates, row)
-    # An instruction has no topic, but it is most like another instruction.
+    # An instruction has no topic, so it is half like anything, and wholly like another instruction.
     topics, instructs = candidates.overall(_topics), candidates.having(Trait.INSTRUCTION)
-    same_topic = instructs if instructs[row] else np.vecdot(topics, topics[row]) * ~instructs
+    same_topic = np.where(
+        instructs | instructs[row], (1 + (instructs & instructs[row])) / 2, np.vecdot(topics, topics[row])
+    )
     found = near + parameters.CHANGE_BY_TOPIC * same_topic + candidates.derived(_readiness)
     return np.where(_later(candidates, row), found, -np.inf)
 

@@ -1,5 +1,6 @@
 """Text for a prompt: what a request needs, within a budget of tokens."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Any
@@ -151,19 +152,25 @@ def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -
     for each in (each for each in about if each.reason != "pinned"):
         draft.add(each, (core_ends if each.reason == "core" else share_ends) - page.used)
     if said and choices:
-        _add_conversations(draft, Loader(said, request, choices), choices)
+        _add_conversations(draft, Loader(said, request, choices), choices, about)
     for each in about:  # the chat has the statements that bear on the query, unless all are asked for
         is_wanted = each.reason == "relevant" and (each.line.kind == "memory" or not choices)
         if is_wanted or each.reason == "plan" or request.min_relevance == 0:
             draft.add(each, page.left)
-    if about and not draft.chosen and not about[0].needs:  # the budget is too small for any whole line
-        _add_cut(draft, about[0])
+    if about and not draft.chosen:  # the budget is too small for any whole line
+        _add_cut(draft, max(about[0].with_needs(), key=lambda each: each.line.item.occurred_at))
     return draft
 
 
-def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice]) -> None:
-    shown = list(draft.page.lines.values())
+def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], about: list[Chosen]) -> None:
+    shown, changes = list(draft.page.lines.values()), defaultdict(list)
+    for stated in about:
+        changes[stated.pk] += stated.needs
     facts = {traits.digest(line.item.content) for line in shown if line.kind == "memory"}
+
+    def is_new(line: Line) -> bool:
+        return line.kind == "memory" or traits.digest(line.item.content) not in facts
+
     for place, choice in enumerate(choices):
         if draft.page.left < SHORTEST_LINE:
             break
@@ -172,7 +179,9 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice]) -> N
             if chosen is None:  # the profile has said it all, but has not seen the changes among the chat
                 for each in (each for each in choice.needs if each.reason == "change"):
                     draft.add(loader.chosen(each, shown=shown), draft.page.left)
-            elif not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
+                continue
+            chosen = replace(chosen, needs=[each for each in changes[chosen.pk] + chosen.needs if is_new(each.line)])
+            if not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
                 _add_cut(draft, chosen)
 
 
@@ -182,11 +191,13 @@ def _add_cut(draft: Draft, chosen: Chosen) -> None:
 
 
 def without_extracted(chosen: list[Chosen]) -> list[Chosen]:
-    """A fact that an LLM has extracted stands in for the statement of its message that it is most like."""
+    """A fact stands in for a statement in the same words, or for the one that an LLM extracted it from."""
     facts = {each.pk: each for each in chosen if getattr(each.line.item, "kind", "") == "memory"}
     stated = [each for each in chosen if each.line.statement]
+    saved = {traits.digest(each.line.item.content): each for each in facts.values()}
     sources = Source.objects.filter(memory__in=facts, entry__in={each.pk for each in stated}, memory__extracted=True)
-    replaced = {}
+    digests = {each.line.key: traits.digest(each.line.statement.text) for each in stated if each.line.statement}
+    replaced = {key: saved[digest] for key, digest in digests.items() if digest in saved}
     for fact, message in sources.values_list("memory", "entry") if facts and stated else ():
         words = set(analysis.phrase_form(facts[fact].line.text).split())
         own = (each for each in stated if each.pk == message)

@@ -51,7 +51,7 @@ def _of_turns(index: SearchIndex | None, request: ContextRequest, turns: Turns) 
     for weight, each in zip(weights[1:], earlier_labels, strict=True):
         labels |= {topic: max(labels[topic], weight * each[topic]) for topic in TOPICS}
         labels["general"] = min(labels["general"], 1 - weight * (1 - each["general"] - each["greeting"]))
-    labels |= {"follow_up": float(follows), "greeting": labels["greeting"] * (not follows)}
+    labels |= {"follow_up": 1, "greeting": 0, "general": 0} if follows else {}
 
     dialogue = None
     if vectors[0] is not None:

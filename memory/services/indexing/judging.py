@@ -48,7 +48,7 @@ SAVE = f"""
 
 
 def after_commit(index: SearchIndex, records: Sequence[Any]) -> None:
-    alias, kind = connections.alias(), records[0].kind
+    alias, kind, records = connections.alias(), records[0].kind, list(records)
 
     def run() -> None:
         with connections.use_database(alias):
@@ -160,6 +160,7 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
         rows.append(
             {"id": passage.pk, "source": passage.entry_id, "traits": int((turn.traits | its_traits) & ~traits.WRITTEN)}
             | {name: days.get(name) for name in ("first_day", "last_day")}
+            | {"scores": max((each["scores"] for each in own), default=None)}  # those of its surest statement
         )
         new += own
     for language in {row["language"] for row in new}:
