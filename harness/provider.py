@@ -1,10 +1,12 @@
 """A stand-in for a remote model provider, on loopback."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from harness import rules
 from memory.testing import FakeEmbedder
 
 
@@ -32,6 +34,7 @@ class Provider(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.paths = []
+        self.refused = []  # the reasons, for requests that broke a provider's rules
         self.headers = []
         self.answer = embeddings
 
@@ -54,7 +57,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(body)
         self.server.paths.append(self.path)
         self.server.headers.append(self.headers)
-        answer = self.server.answer(body)
+        rule = rules.BY_PATH.get(re.split("[/:]", self.path.partition("?")[0])[-1])
+        if reason := rule and rule(body):
+            self.server.refused.append(reason)
+        answer = refusal(400, reason, type="invalid_request_error") if reason else self.server.answer(body)
         status, reply, headers = answer if isinstance(answer, tuple) else (200, answer, {})
         payload = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
         with suppress(ConnectionError):  # the client has given up

@@ -142,6 +142,11 @@ export class Chat<Item extends object = Json> {
     return (await this.http.call("GET /chat/messages", { query: { ...window, ...this.name } })).items as Item[];
   }
 
+  /** The messages to send after your own system prompt: the history, with recall in the user's turns. */
+  async prompt(options: Omit<Schemas["ChatPrompt"], keyof ChatName> = {}) {
+    return (await this.http.call("POST /chat/prompt", { body: { ...options, ...this.name } })).items as Item[];
+  }
+
   async pop() {
     return ((await this.http.call("POST /chat/pop", { body: this.name }))?.item ?? null) as Item | null;
   }

@@ -1,14 +1,17 @@
 """LangChain: `MemoryMiddleware` for `create_agent`, and `MemoryRetriever`."""
 
+import re
+import zlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import Annotated, Any, NotRequired, Unpack
 
 from pydantic import ConfigDict, SkipValidation
 
-from memory.adapters.recall import arecall, recall
+from memory.adapters.recall import awith_recall, stored_early, with_recall
 from memory.adapters.tools import MemoryTools, aanswer, as_function, chosen, required_user
-from memory.client.chat import QUERY_MESSAGES, Chat
+from memory.client.adapting import async_twin
+from memory.client.chat import Chat
 from memory.client.store import MemoryStore
 from memory.contract.arguments import ChatContextOptions
 from memory.contract.errors import InvalidInput, missing_extra
@@ -18,24 +21,27 @@ with missing_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain.agents.middleware.types import PrivateStateAttr
     from langchain_core.documents import Document
-    from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+    from langchain_core.messages import AIMessage, AnyMessage, SystemMessage
     from langchain_core.retrievers import BaseRetriever
     from langchain_core.tools import BaseTool, StructuredTool
+    from langgraph.config import get_config
     from langgraph.runtime import Runtime, get_runtime
 
 __all__ = ["MemoryMiddleware", "MemoryRetriever"]
 
+FIRST_STEP = 1  # of a new thread
+BRANCH = 200  # messages, by which a thread's branch is known
 HIT_FIELDS = ("kind", "user", "agent", "session", "role", "title", "key", "score", "relevance")
 
 
 class MemoryState(AgentState[Any]):
     # In the checkpoint, so that a run that is resumed after an interrupt still knows which messages are its own.
-    memory_ids_at_start: NotRequired[Annotated[list[str | None], PrivateStateAttr]]
-    memory_input_ids: NotRequired[Annotated[list[str | None], PrivateStateAttr]]
+    memory_seen: NotRequired[Annotated[dict[str, int], PrivateStateAttr]]
+    memory_session: NotRequired[Annotated[Id, PrivateStateAttr]]
 
 
 class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
-    """Recalls before each call of the model, and stores the turn when the run ends.
+    """Adds recall to the user's turns, and stores each step of a run as it ends.
 
     `user` and `session` are values, or functions of `runtime.context`. They default to the context's `user_id` and
     the run's `thread_id`. `tools` is `True` or some of their names. The other options are those of `store.context`.
@@ -58,42 +64,48 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
         for name in options.keys() - ChatContextOptions.__annotations__.keys():
             raise InvalidInput("is not an option", field=name)
         self._store, self._user, self._session, self._agent = store, user, session, agent
-        self._options: dict[str, Any] = {"agent": agent, "max_tokens": max_tokens, **options}
+        self._options: dict[str, Any] = {"recall_tokens": max_tokens, **options}
         self.tools = [self._tool(name) for name in chosen(tools)]
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
         self._user_of(runtime)  # fails before any model is paid for
         # What comes before the last reply is history, and so is the input of an earlier run that failed.
-        unanswered = takewhile(lambda message: not isinstance(message, AIMessage), reversed(state["messages"]))
-        earlier = set(state.get("memory_ids_at_start", ()))
-        return {
-            "memory_ids_at_start": [message.id for message in state["messages"]],
-            "memory_input_ids": [message.id for message in unanswered if message.id not in earlier],
-        }
+        messages, earlier = state["messages"], state.get("memory_seen", {})
+        unanswered = takewhile(lambda message: not isinstance(message, AIMessage), reversed(messages))
+        given = {message.id for message in unanswered if earlier.get(str(message.id)) != _checksum(message)}
+        history = [message for message in messages if message.id not in given]
+        session = self._session_of(runtime, next(filter(None, given), None))
+        start: Any = {**state, "memory_session": session, "memory_seen": _checksums(history)}
+        # With nothing before it, the input starts a branch only if the thread has run before.
+        is_branch = history or get_config().get("metadata", {}).get("langgraph_step", 0) > FIRST_STEP
+        branch = [message.id for message in history[-BRANCH:] if message.id] if is_branch else None
+        return {"memory_session": session} | self._store_new(start, runtime, branch=branch)
 
-    async def abefore_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
-        return self.before_agent(state, runtime)
+    def before_model(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
+        return self._store_new(state, runtime)
+
+    def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
+        if new := _unstored(state, runtime):
+            self._chat(state, runtime).add(new, skip_known_ids=True)
+        return {"memory_seen": _checksums(state["messages"])}
+
+    abefore_agent, abefore_model, aafter_agent = map(async_twin, (before_agent, before_model, after_agent))
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        text = recall(self._store, _query(request.messages), user=self._user_of(request.runtime), **self._options)
-        return handler(_with_context(request, text))
+        messages = with_recall(self._chat(request.state, request.runtime), request.messages, **self._options)
+        return handler(request.override(messages=messages))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        user = self._user_of(request.runtime)
-        text = await arecall(self._store, _query(request.messages), user=user, **self._options)
-        return await handler(_with_context(request, text))
+        messages = await awith_recall(self._chat(request.state, request.runtime), request.messages, **self._options)
+        return await handler(request.override(messages=messages))
 
-    def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> None:
-        if turn := _turn(state):
-            self._chat(runtime, turn).add(turn, skip_known_ids=True)
-
-    async def aafter_agent(self, state: MemoryState, runtime: Runtime[Any]) -> None:
-        if turn := _turn(state):
-            await self._chat(runtime, turn).aadd(turn, skip_known_ids=True)
+    def _store_new(self, state: MemoryState, runtime: Runtime[Any], **options: Any) -> dict[str, Any]:
+        is_stored = stored_early(self._chat(state, runtime), _unstored(state, runtime), skip_known_ids=True, **options)
+        return {"memory_seen": _checksums(state["messages"]) if is_stored else state.get("memory_seen", {})}
 
     def _user_of(self, runtime: Runtime[Any]) -> UserId:
         context, user = runtime.context, self._user
@@ -105,11 +117,13 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
             self._store, user, "is unknown: pass `user=`, or run the agent with a `user_id` in `context`"
         )
 
-    def _chat(self, runtime: Runtime[Any], turn: list[AnyMessage]) -> Chat:
+    def _session_of(self, runtime: Runtime[Any], run: str | None) -> Id:
         session = self._session(runtime.context) if callable(self._session) else self._session
-        if session is None:
-            thread = runtime.execution_info.thread_id if runtime.execution_info else None
-            session = f"run-{turn[0].id}" if thread is None else thread
+        thread = runtime.execution_info.thread_id if runtime.execution_info else None
+        return next(each for each in (session, thread, f"run-{run}") if each is not None)
+
+    def _chat(self, state: Any, runtime: Runtime[Any]) -> Chat:
+        session = state.get("memory_session") or self._session_of(runtime, None)
         return self._store.chat(user=self._user_of(runtime), session=session, agent=self._agent)
 
     def _tool(self, name: str) -> BaseTool:
@@ -149,40 +163,25 @@ class MemoryRetriever(BaseRetriever):
         return {"limit": limit, **arguments}
 
 
-def _turn(state: MemoryState) -> list[AnyMessage]:
+def _unstored(state: MemoryState, runtime: Runtime[Any]) -> list[AnyMessage]:
     """This run's messages only, since the checkpoint's older ones may have been deleted or forgotten by now."""
-    if "memory_ids_at_start" not in state:  # resumed from a checkpoint that is older than the middleware
+    # A tool has called this agent, so a model wrote its prompt, and no user.
+    is_delegated = runtime.execution_info and re.search(r"(^|\|)tools:", runtime.execution_info.checkpoint_ns)
+    if is_delegated or "memory_seen" not in state:  # or it is resumed from before the middleware was added
         return []
-    earlier = set(state["memory_ids_at_start"]) - set(state["memory_input_ids"])
-    return [message for message in state["messages"] if message.id not in earlier and not _is_injected(message)]
+    return [each for each in state["messages"] if each.id not in state["memory_seen"] and not _is_injected(each)]
 
 
 def _is_injected(message: AnyMessage) -> bool:
     return isinstance(message, SystemMessage) or message.additional_kwargs.get("lc_source") == "summarization"
 
 
-def _query(messages: Sequence[AnyMessage]) -> list[dict[str, str]]:
-    """The latest messages up to the user's last, so every step of a run asks the same and the prompt can be cached."""
-    spoken = [
-        {"role": "user" if isinstance(message, HumanMessage) else "assistant", "content": str(message.text)}
-        for message in messages
-        if isinstance(message, HumanMessage | AIMessage) and message.text
-    ]
-    while spoken and spoken[-1]["role"] != "user":
-        spoken.pop()
-    return spoken[-QUERY_MESSAGES:]
+def _checksum(message: AnyMessage) -> int:
+    return zlib.crc32(ascii(str(message.text)).encode())
 
 
-def _with_context(request: ModelRequest[Any], text: str) -> ModelRequest[Any]:
-    """Adds the context to the request's system message, which is never saved in the state."""
-    if not text:
-        return request
-    system = request.system_message or SystemMessage("")
-    if isinstance(system.content, str):
-        content: Any = "\n\n".join(filter(None, (system.content, text)))
-    else:
-        content = [*system.content, {"type": "text", "text": text}]
-    return request.override(system_message=system.model_copy(update={"content": content}))
+def _checksums(messages: Sequence[AnyMessage]) -> dict[str, int]:
+    return {str(message.id): _checksum(message) for message in messages}
 
 
 def _document(hit: Hit) -> Document:

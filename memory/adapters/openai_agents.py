@@ -6,7 +6,7 @@ from inspect import signature
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
-from memory.adapters.recall import arecall_for_prompt
+from memory.adapters.recall import awith_recall
 from memory.adapters.tools import NAMES, MemoryTools, aanswer, as_function, chosen, required_user
 from memory.client.store import MemoryStore
 from memory.contract.arguments import ChatContextOptions
@@ -41,13 +41,13 @@ class MemorySession:
         self.session_settings = session_settings
         self._store, self._user, self._agent = store, user, agent
         self._chat = store.chat(user=user, session=session, agent=agent)
-        self._options = {"max_tokens": max_tokens, **options}
+        self._options = {"recall_tokens": max_tokens, **options}
         self._pending: WeakKeyDictionary[Any, list[str]] = WeakKeyDictionary()  # by run
 
     # The runner passes its `wrapper` only if all four methods take one.
     async def get_items(self, limit: int | None = None, *, wrapper: Any = None) -> list[TResponseInputItem]:
         limit = resolve_session_limit(limit, self.session_settings)
-        return await self._chat.amessages(limit=limit) if limit is None or limit > 0 else []
+        return await self._chat.amessages(limit=limit, exact=True) if limit is None or limit > 0 else []
 
     async def add_items(self, items: list[TResponseInputItem], *, wrapper: Any = None) -> None:
         """The runner saves a run's input before its guardrails have judged it, and never says that one has tripped.
@@ -69,15 +69,15 @@ class MemorySession:
     async def clear_session(self, *, wrapper: Any = None) -> None:
         await await_session_mutation(self._chat.aclear())
 
+    async def _atomic_replace_items(self, items: list[TResponseInputItem]) -> bool:
+        """`OpenAIResponsesCompactionSession` looks for this name. Without it, it would clear the session for good."""
+        await await_session_mutation(self._chat.aadd(items, replaces_history=True))
+        return True
+
     async def recall(self, call: CallModelData[Any]) -> ModelInputData:
-        """A `call_model_input_filter`. It adds to the instructions, which no session stores."""
-        items, instructions = call.model_data.input, call.model_data.instructions
-        recalled = await arecall_for_prompt(
-            self._store, items, self.session_id, user=self._user, agent=self._agent, **self._options
-        )
-        if not recalled:
-            return call.model_data
-        return ModelInputData(input=items, instructions=f"{instructions}\n\n{recalled}" if instructions else recalled)
+        """A `call_model_input_filter`. It adds recall to the user's turns, for this request only."""
+        items = await awith_recall(self._chat, call.model_data.input, **self._options)
+        return ModelInputData(input=items, instructions=call.model_data.instructions)
 
     def tools(self, names: Sequence[str] = NAMES) -> list[Tool]:
         """For `Agent(tools=...)`. They act for this session's user."""

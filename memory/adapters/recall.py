@@ -5,28 +5,33 @@ from collections.abc import Sequence
 from typing import Any
 
 from memory.client.adapting import async_twin
-from memory.client.store import MemoryStore
+from memory.client.chat import Chat
 from memory.contract.errors import Unavailable
-from memory.types import Id
+from memory.contract.inputs import edits, sdk_objects
 
 logger = logging.getLogger("memory")
 
-QUERY_MESSAGES = 50
 
-
-def recall(store: MemoryStore, messages: str | Sequence[Any], **options: Any) -> str:
-    """The context for these messages, which it does not repeat. It is empty if the store is away."""
+def with_recall(chat: Chat, messages: Sequence[Any], **options: Any) -> list[Any]:
+    """The framework's messages, with recall in the user's turns. If the store is away, they have none."""
     try:
-        return store.context(messages, **options).text
+        return chat.prompt(history=messages, **options)
     except Unavailable as error:
         logger.warning("Going on without recall: %s", error)
-        return ""
+        # They are bound to the recall that earlier turns had.
+        unbound = (edits.without_thinking(sdk_objects.as_json(each)) for each in messages)
+        return sdk_objects.in_place_of(messages, list(filter(None, unbound)))
 
 
-arecall = async_twin(recall)
+def stored_early(chat: Chat, messages: Sequence[Any], **options: Any) -> bool:
+    """Stores them in the middle of a run, and says whether that worked. If not, the run's end tries again."""
+    try:
+        if messages:
+            chat.add(messages, **options)
+    except Unavailable as error:
+        logger.warning("The messages will be stored later: %s", error)
+        return False
+    return True
 
 
-async def arecall_for_prompt(store: MemoryStore, prompt: Sequence[Any], session: Id, **options: Any) -> str:
-    """Recalls for a prompt without repeating its last messages, or its whole session if it is longer than those."""
-    excluded = session if len(prompt) > QUERY_MESSAGES else None
-    return await arecall(store, prompt[-QUERY_MESSAGES:], exclude_session=excluded, **options)
+awith_recall, astored_early = async_twin(with_recall), async_twin(stored_early)

@@ -21,7 +21,7 @@ QUERY_MESSAGES = 20
 
 
 class Chat:
-    """Its items are those of Chat Completions, the Responses API, Anthropic, LangChain or Pydantic AI."""
+    """Its items are those of Chat Completions, the Responses API, Anthropic, Gemini, LangChain or Pydantic AI."""
 
     def __init__(self, store: Client, user: UserId | Unset, session: Id, agent: Id | None) -> None:
         self._store = store
@@ -34,6 +34,8 @@ class Chat:
         skip_known_ids: bool = False,
         pending: bool = False,
         confirms: Sequence[str] = (),
+        branch: Sequence[str] | None = None,
+        replaces_history: bool = False,
         wait: bool = True,
     ) -> list[MessageRecord]:
         """Append one item or several, whole or not at all. Each is a dict or an SDK's object.
@@ -45,12 +47,42 @@ class Chat:
             raise InvalidInput('must be messages, such as {"role": "user", "content": "Hi"}', field="items")
         listed = [items] if is_one else list(items)
         classes = list(map(sdk_objects.class_of, listed))
-        options = {"skip_known_ids": skip_known_ids, "pending": pending, "confirms": confirms, "wait": wait}
+        options: dict[str, Any] = {
+            "skip_known_ids": skip_known_ids,
+            "pending": pending,
+            "confirms": confirms,
+            "wait": wait,
+        }
+        options |= {"branch": branch, "replaces_history": replaces_history}
         return self._call(operations.ADD_TO_CHAT, items=listed, classes=classes, **options)
 
-    def messages(self, *, limit: int | None = None, max_tokens: int | None = None) -> list[Any]:
-        """The latest, oldest first, as they were given. A budget never parts a tool call from its result."""
-        return list(map(_as_given, self._latest(limit, max_tokens)))
+    def messages(self, *, limit: int | None = None, max_tokens: int | None = None, exact: bool = False) -> list[Any]:
+        """The latest, oldest first, as they were given.
+
+        With a budget, or a limit that falls among tool calls and is not `exact`, a history that a provider accepts.
+        """
+        return list(
+            map(_as_given, self._call(operations.CHAT_MESSAGES, limit=limit, max_tokens=max_tokens, exact=exact))
+        )
+
+    def prompt(
+        self,
+        *,
+        max_tokens: int = 8000,
+        recall_tokens: int | None = None,
+        history: Sequence[Any] | None = None,
+        **options: Unpack[ChatContextOptions],
+    ) -> list[Any]:
+        """The messages to send after your own system prompt: the history, with recall in the user's turns.
+
+        `history` is for a framework that keeps its own. Those messages get the recall, and are not cut.
+        """
+        given = None if history is None else list(map(sdk_objects.as_json, history))
+        sizes = {"max_tokens": max_tokens, "recall_tokens": recall_tokens}
+        found = self._call(operations.CHAT_PROMPT, history=given, **sizes, **options)
+        if history is None:
+            return list(map(_as_given, found))
+        return sdk_objects.in_place_of(history, [each.item for each in found])
 
     def pop(self) -> Any:
         """Remove the last item and return it, or `None` if there is none."""
@@ -65,7 +97,8 @@ class Chat:
         self, *, max_tokens: int = 2000, in_prompt: int | None = None, **options: Unpack[ChatContextOptions]
     ) -> Context:
         """What to remember for the latest turns. If your prompt has only the last few, `in_prompt` says how many."""
-        latest = [each.item for each in self._latest(QUERY_MESSAGES if in_prompt is None else max(in_prompt, 1), None)]
+        limit = QUERY_MESSAGES if in_prompt is None else max(in_prompt, 1)
+        latest = [each.item for each in self._call(operations.CHAT_MESSAGES, limit=limit, exact=True)]
         owners = dict(self._name)
         session = owners.pop("session")
         if owners["user"] is UNSET and not self._store._caller:
@@ -75,14 +108,12 @@ class Chat:
             operations.CONTEXT, dict(query=latest, **owners, exclude_session=excluded, max_tokens=max_tokens, **options)
         )
 
-    def _latest(self, limit: int | None, max_tokens: int | None) -> list[ChatItem]:
-        return self._call(operations.CHAT_MESSAGES, limit=limit, max_tokens=max_tokens)
-
     def _call(self, operation: Operation, **arguments: Any) -> Any:
         return self._store._call(operation, self._name | arguments)
 
     aadd = async_twin(add)
     amessages = async_twin(messages)
+    aprompt = async_twin(prompt)
     apop = async_twin(pop)
     aclear = async_twin(clear)
     acontext = async_twin(context)

@@ -62,6 +62,7 @@ class Settings(BaseModel):
     BEFORE_WRITE: str = ""
 
     DEFAULT_TTL: Lifetime | dict[Literal["memory", "message", "doc", "item"], Lifetime] | None = None
+    RECALL_TTL: Lifetime = timedelta(days=30)
     REFRESH_TTL_ON_READ: bool = False
     SWEEP_INTERVAL: PositiveFloat = 60
     EMBED_INTERVAL: PositiveFloat = 5

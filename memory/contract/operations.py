@@ -163,7 +163,16 @@ CHAT_MESSAGES = CHATS.add(
     "services.chats.latest",
     query=messages.ChatWindow,
     reply=replies.ChatItems,
-    description="The latest, oldest first, as they were given. A budget never parts a tool call from its result.",
+    description="The latest, oldest first, as they were given. With a budget, a history that a provider accepts.",
+)
+CHAT_PROMPT = CHATS.add(
+    "prompt",
+    "POST chat/prompt",
+    "services.prompts.builder.build",
+    body=messages.ChatPrompt,
+    reply=replies.ChatItems,
+    reads=True,
+    description="The messages to send after your own system prompt: the history, with recall in the user's turns.",
 )
 ADD_TO_CHAT = CHATS.add(
     "add",
@@ -172,7 +181,7 @@ ADD_TO_CHAT = CHATS.add(
     body=messages.NewChatItems,
     reply=Items[types.MessageRecord],
     status=201,
-    description="Items of Chat Completions, the Responses API, Anthropic, LangChain or Pydantic AI.",
+    description="Items of Chat Completions, the Responses API, Anthropic, Gemini, LangChain or Pydantic AI.",
 )
 POP_FROM_CHAT = CHATS.add(
     "pop",

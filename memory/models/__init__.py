@@ -14,6 +14,7 @@ from memory.models.platform.files import DiscardedFile, File
 from memory.models.platform.secrets import Secret
 from memory.models.platform.tasks import Step, Task, TaskVersion, Tool, Workflow
 from memory.models.platform.usage import Usage
+from memory.models.prompts import Recall, Window
 from memory.models.tenants import ApiKey, Developer, StaffLimit
 from memory.models.traffic import Counter, Receipt
 from memory.models.upkeep import FittedClassifiers, Sweep
@@ -41,6 +42,7 @@ __all__ = [
     "Passage",
     "PendingSignal",
     "Project",
+    "Recall",
     "Receipt",
     "Relation",
     "SearchIndex",
@@ -58,5 +60,6 @@ __all__ = [
     "Transition",
     "Usage",
     "User",
+    "Window",
     "Workflow",
 ]

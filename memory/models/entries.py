@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from datetime import date, timezone, tzinfo
 from typing import Any, ClassVar, cast, get_args
 
@@ -8,6 +9,7 @@ from django.db.models.functions import Lower
 from django.utils.text import Truncator
 from django.utils.timezone import make_aware
 
+from memory.contract import validation
 from memory.contract.conf import settings
 from memory.contract.inputs import payloads
 from memory.db import changes
@@ -16,7 +18,7 @@ from memory.db.fields import ContentField, IdField, LabelField, ValueField
 from memory.models.base import TenantModel, Timestamped, about_to_edit, primary_key, tenant_constraints, tenant_fk
 from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
 from memory.text import dates, hooks
-from memory.text.markers import recallable
+from memory.text.markers import OUR_TOOLS, recallable
 from memory.types import Json, Role
 
 ROLES = {name: name for name in get_args(Role)}
@@ -39,6 +41,13 @@ FACTS_FOLLOW = """
     UPDATE memory_memory SET expires_at = memory_sources_expire(memory_id)
     WHERE memory_id = ANY(ARRAY(SELECT memory_id FROM memory_source WHERE entry_id = NEW.entry_id))
       AND extracted AND ttl IS NULL AND (expires_at > statement_timestamp()) IS NOT FALSE;
+    RETURN NULL;
+"""
+
+
+SUMMARY_GOES = """
+    UPDATE memory_window SET summary = '', summarised = 0
+    WHERE session_id = OLD.session_id AND summarised > OLD.position;
     RETURN NULL;
 """
 
@@ -73,6 +82,9 @@ class Entry(OwnedRecord):
     external_id = IdField(null=True, blank=True, help_text="A second message with this id is not stored.")
     utc_offset = models.DurationField(null=True, editable=False, help_text="Of the speaker's zone, if that is not UTC.")
     pending = models.BooleanField(default=False, db_default=False, editable=False, help_text="Then it is not recalled.")
+    starts_history = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="A compacted history starts with it."
+    )
 
     objects: ClassVar[EntryQuerySet] = cast(Any, EntryQuerySet.as_manager())
 
@@ -104,6 +116,11 @@ class Entry(OwnedRecord):
                 event="AFTER UPDATE",
                 each="FOR EACH ROW WHEN (OLD.expires_at IS DISTINCT FROM NEW.expires_at)",
                 body=FACTS_FOLLOW,
+            ),
+            Trigger(
+                name="memory_entry_summarised",
+                event="AFTER DELETE OR UPDATE OF content, pending",
+                body=SUMMARY_GOES,
             ),
             Trigger(
                 name="memory_entry_numbered",
@@ -158,6 +175,9 @@ class Entry(OwnedRecord):
         said = (
             [(self.role, words), *(("tool", result) for result in results)] if results else [(self.role, self.content)]
         )
+        if self.role == "assistant" and (self.payload or self.tool_calls or self.parts):
+            calls = payloads.tool_calls(self.item())
+            said += [(self.role, f"{name}({_as_text(given)})") for name, given in calls if name not in OUR_TOOLS]
         heading, most = f"{self.name}: " if self.name else "", settings().MAX_CONTENT_CHARS
         return [
             Text(self.position, heading if role == self.role else "", recallable(text[:most], role), role)
@@ -173,6 +193,12 @@ class Entry(OwnedRecord):
     def words(self) -> str:
         """What may be recalled of what its speaker said."""
         return "\n".join(text.body for text in self.texts() if text.role == self.role).strip()
+
+
+def _as_text(arguments: Any) -> str:
+    with suppress(ValueError, RecursionError):
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+    return validation.clean_text(arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False))
 
 
 class Relation(TenantModel, Timestamped):

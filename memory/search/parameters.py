@@ -64,7 +64,7 @@ NEEDED = -4.5
 EARLIER_TURNS, DECAY = 5, 0.7  # of the user's, each counting for so much of the next
 SOON = timedelta(days=14)
 CORE_TOKENS = 250
-PROFILE_SHARE = 0.35  # of the budget, for what is needed but does not bear on the query's words
+PROFILE_SHARE = 0.31  # of the budget, for what is needed but does not bear on the query's words
 LOOKING_BACK_SHARE = 0.1  # the same, where the query asks about what was said
 BLOCKS_SHARE = 0.5
 

@@ -1,6 +1,8 @@
 """A session's messages as a model takes them: exactly as they were given, oldest first."""
 
 from collections.abc import Iterator
+from itertools import chain, islice, pairwise
+from math import inf
 from typing import Any
 from uuid import UUID
 
@@ -8,19 +10,22 @@ from django.db.models import Q
 
 from memory.contract import principal
 from memory.contract.errors import InvalidInput
-from memory.contract.inputs import payloads
-from memory.contract.inputs.messages import ChatListing, ChatName, ChatWindow, NewChatItems
-from memory.models import Entry, Session
+from memory.contract.inputs import edits, payloads
+from memory.contract.inputs.messages import ChatListing, ChatName, ChatWindow, NewChatItems, NewMessage, NewMessages
+from memory.models import Entry, Session, Source
+from memory.models.base import about_to_edit
 from memory.models.visibility import Visibility
 from memory.services import confinement, messages, records
 from memory.services.background import jobs
 from memory.services.common import paging, values
 from memory.services.common.transactions import write
-from memory.text import tokens
-from memory.types import ChatInfo, ChatItem, Json, MessageRecord, Page
+from memory.services.prompts import history
+from memory.services.prompts.history import Turn
+from memory.text import hooks
+from memory.types import ChatInfo, ChatItem, MessageRecord, Page
 
-BATCH = 200
-TOKENS_A_MESSAGE = 4  # of its framing
+BATCH = 100
+OPENING = 5  # messages, among which a chat's system prompt is looked for
 
 
 def add(developer_id: UUID, request: NewChatItems) -> list[MessageRecord]:
@@ -28,7 +33,42 @@ def add(developer_id: UUID, request: NewChatItems) -> list[MessageRecord]:
         raise InvalidInput("must be as long as items", field="classes")
     if request.confirms:
         _confirm(developer_id, request)
+    if request.branch is not None or request.replaces_history:
+        return _add_in_place_of_others(developer_id, request)
     return messages.add_messages(developer_id, request.as_messages(), pending=request.pending)
+
+
+@write
+def _add_in_place_of_others(developer_id: UUID, request: NewChatItems) -> list[MessageRecord]:
+    batch = request.as_messages()
+    if request.branch is not None and _locked_session(developer_id, request):
+        _follow_branch(_own(developer_id, request), request.branch, batch)
+    added = messages.add_messages(developer_id, batch, pending=request.pending or request.replaces_history)
+    if request.replaces_history and added:
+        Entry.objects.filter(pk=added[0].id).update(starts_history=True)
+    return added
+
+
+def _follow_branch(own: Any, branch: list[str], batch: NewMessages) -> None:
+    """Another branch stays in the history, as pending. It is recalled again if the conversation returns to it."""
+    new = {message.external_id: message for message in batch.messages if message.external_id}
+    known = list(own.filter(external_id__in=[*branch, *new]))
+    edited = [each.pk for each in known if each.external_id in new and _differs(each, new[each.external_id])]
+    kept = [each for each in known if each.pk not in edited]
+    if branch and not (kept or edited):  # such as after a summary
+        return
+    last = max((each.position for each in kept), default=-1)
+    abandoned = own.filter(Q(position__gt=last) | Q(pk__in=edited), external_id__isnull=False, pending=False)
+    if ids := list(abandoned.values_list("pk", flat=True)):
+        about_to_edit.send(Entry, rows=Entry.objects.filter(pk__in=ids))
+        Source.objects.filter(entry__in=ids).delete()  # which takes the facts drawn from them alone
+        Entry.objects.filter(pk__in=ids).update(pending=True)
+    Entry.objects.filter(pk__in=edited).update(external_id=None)
+    Entry.objects.filter(pk__in=[each.pk for each in kept if each.pending]).update(pending=False)
+
+
+def _differs(entry: Entry, message: NewMessage) -> bool:
+    return entry.content != hooks.screened(message.content)
 
 
 @write
@@ -39,14 +79,39 @@ def _confirm(developer_id: UUID, request: NewChatItems) -> None:
 
 
 def latest(developer_id: UUID, window: ChatWindow) -> list[ChatItem]:
-    found, room = list[ChatItem](), window.max_tokens
-    for each in _newest_first(developer_id, window):
-        if room is not None and (room := room - _size(each.item)) < 0:
-            return _whole_exchanges(found[::-1], each)
-        if len(found) == window.limit:
-            return found[::-1] if room is None else _whole_exchanges(found[::-1], each)
-        found.append(each)
-    return found[::-1]
+    """With no budget, and no tools among them, they are exactly as they were given."""
+    if window.max_tokens is None:
+        found = list(islice(newest_first(developer_id, window, window.limit), window.limit))[::-1]
+        if window.exact or window.limit is None or not any(t.reading.calls or t.reading.answers for t in found):
+            return as_items(found)
+    budget, limit = window.max_tokens or inf, window.limit or inf
+    turns = history.enough(newest_first(developer_id, window, window.limit), budget, limit)
+    turns = history.repaired(turns, may_end_in_calls=True)
+    turns = turns if window.limit is None else history.limited(turns, window.limit) * bool(window.limit)
+    if window.max_tokens and turns:
+        room = window.max_tokens - history.size(instructions(developer_id, window, turns))
+        cuts: history.Cuts = {}
+        turns = history.shortened(history.fitted(turns, room, room, cuts, results_first=False), cuts)
+    return as_items(instructions(developer_id, window, turns) + turns)
+
+
+def instructions(developer_id: UUID, name: ChatName, turns: list[Turn]) -> list[Turn]:
+    """The system prompt that the chat opens with, if it comes before these turns."""
+    if not (turns and turns[0].entry and turns[0].entry.position):
+        return []
+    found = []
+    for entry in (
+        _history(developer_id, name).filter(position__lt=turns[0].entry.position).order_by("position")[:OPENING]
+    ):
+        turn = _turn(entry)
+        found += turn.as_(edits.only_instructions(turn.item))
+        if entry.role not in payloads.INSTRUCTING:
+            break
+    return found
+
+
+def as_items(turns: list[Turn]) -> list[ChatItem]:
+    return [ChatItem(turn.item, turn.python_class) for turn in turns]
 
 
 @write
@@ -57,7 +122,7 @@ def pop(developer_id: UUID, name: ChatName) -> ChatItem | None:
         return None
     records.delete_all(developer_id, Entry.objects.filter(pk=entry.pk))
     values.note_shown(session)  # so that a retry's stored reply is not given once the session is forgotten
-    return _item(entry)
+    return as_items([_turn(entry)])[0]
 
 
 @write
@@ -106,33 +171,25 @@ def _locked_session(developer_id: UUID, name: ChatName) -> Session | None:
     )
 
 
-def _item(entry: Entry) -> ChatItem:
+def _turn(entry: Entry, follows_a_gap: bool = False) -> Turn:
     item = payloads.without_instructions(entry.item()) if principal.current().credential else entry.item()
-    return ChatItem(item, entry.payload_class if entry.payload else None)
+    return Turn(item, entry.pk.hex, entry.payload_class if entry.payload else None, entry, follows_a_gap)
 
 
-def _newest_first(developer_id: UUID, window: ChatWindow) -> Iterator[ChatItem]:
-    rows = Entry.objects.visible(_visibility(developer_id, window)).unexpired().filter(_shown()).order_by("-position")
-    size = BATCH if window.limit is None else min(window.limit + 1, BATCH)
-    batch = list(rows[:size])
-    while batch:
-        yield from map(_item, batch)
-        batch = list(rows.filter(position__lt=batch[-1].position)[:size]) if len(batch) == size else []
+def _history(developer_id: UUID, name: ChatName) -> Any:
+    return Entry.objects.visible(_visibility(developer_id, name)).unexpired().filter(_shown())
 
 
-def _size(item: Json) -> int:
-    texts: list[str] = []
-    payloads.mapped(item, lambda text: texts.append(str(text)) or text)  # type: ignore[func-returns-value]
-    return TOKENS_A_MESSAGE + sum(map(tokens.count, texts))
+def newest_first(developer_id: UUID, name: ChatName, expected: int | None = None) -> Iterator[Turn]:
+    def entries() -> Iterator[Entry]:
+        rows, size = _history(developer_id, name).order_by("-position"), min((expected or BATCH) + 1, BATCH)
+        batch = list(rows[:size])
+        while batch:
+            yield from batch
+            batch = list(rows.filter(position__lt=batch[-1].position)[:size]) if len(batch) == size else []
 
-
-def _whole_exchanges(window: list[ChatItem], before: ChatItem) -> list[ChatItem]:
-    """The longest tail of the window in which each tool result has its call, and each call its reasoning."""
-    readings = [payloads.read(each.item) for each in (before, *window)]
-    start, unanswered = len(window), set[str]()
-    for at in reversed(range(len(window))):
-        earlier, reading = readings[at], readings[at + 1]
-        unanswered = (unanswered | reading.answers) - reading.calls
-        if not (unanswered or earlier.is_reasoning):
-            start = at
-    return window[start:]
+    for entry, before in pairwise(chain(entries(), [None])):
+        assert entry
+        yield _turn(entry, before is not None and before.position < entry.position - 1)
+        if entry.starts_history:
+            return

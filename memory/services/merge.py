@@ -9,7 +9,22 @@ from django.db.models import Exists, F, Max, OuterRef, Q
 from memory import namespaces
 from memory.contract import validation
 from memory.contract.inputs.directory import Merge
-from memory.models import Block, Doc, Entry, File, Item, Job, Link, Memory, Participant, Relation, Session, Source, User
+from memory.models import (
+    Block,
+    Doc,
+    Entry,
+    File,
+    Item,
+    Job,
+    Link,
+    Memory,
+    Participant,
+    Recall,
+    Relation,
+    Session,
+    Source,
+    User,
+)
 from memory.services import expiry, owners, supersession
 from memory.services.common import cascades, deletion
 from memory.services.common.transactions import write
@@ -48,7 +63,7 @@ def _move(old: User, new: User) -> None:
     sessions = {session.external_id: session for session in Session.objects.filter(user=new)}
     for session in Session.objects.filter(user=old, external_id__in=list(sessions)):
         _join_sessions(session, sessions[session.external_id])
-    for model in MOVED:
+    for model in (*MOVED, Recall):
         model.objects.filter(user=old).update(user=new)
     Session.objects.filter(user=old).update(user=new)
     joined = Participant.objects.filter(user=new).values("session_id")
@@ -139,7 +154,7 @@ def _join_sessions(old: Session, new: Session) -> None:
     last = there.aggregate(last=Max("position", default=-1))["last"]
     Entry.objects.filter(session=old, external_id__in=there.values("external_id")).update(external_id=None)
     Entry.objects.filter(session=old).update(session=new, position=F("position") + last + 1)
-    for model in (Memory, Doc, Job, Relation):
+    for model in (Memory, Doc, Job, Recall, Relation):
         model.objects.filter(session=old).update(session=new)
     agents = Participant.objects.filter(session=new, agent__isnull=False).values("agent_id")
     Participant.objects.filter(Q(user=None), session=old).exclude(agent__in=agents).update(session=new)

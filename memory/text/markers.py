@@ -6,6 +6,7 @@ from memory.text.credentials import mask_credentials
 
 SECTIONS = {
     "today": "today",
+    "summary": "earlier",
     "block": "notes",
     "statement": "profile",
     "memory": "facts",
@@ -35,6 +36,8 @@ REASONING = re.compile(
 
 # In the JSON that our tools give. Indexed again as a tool's result, a memory would outlive its deletion.
 RECALLED_KEY = "recalled_from_memory"
+# What a model passes to these is not indexed either, or a fact would live on in the call that saved it.
+OUR_TOOLS = ("remember", "search", "context", "profile", "update", "delete", "view_blocks", "edit_block", "memory")
 
 
 def escape(text: str) -> str:

@@ -10,7 +10,14 @@ READABLE = [(NAME, 1), (NAME, 2), (NAME, 3)]
 # The columns that an earlier version lacks, and what its rows get.
 ADDED: dict[Any, dict[str, Any]] = {
     models.Memory: {"has_time": False, "pinned": False},
-    models.Entry: {"has_time": False, "payload": None, "payload_class": None, "pending": False, "utc_offset": None},
+    models.Entry: {
+        "has_time": False,
+        "payload": None,
+        "payload_class": None,
+        "pending": False,
+        "utc_offset": None,
+        "starts_history": False,
+    },
     models.Doc: {"has_time": False},
 }
 

@@ -87,10 +87,10 @@ def test_it_remembers_across_sessions(any_store, model, script, loopback, how):
 
     second = {"configurable": {"thread_id": "t2"}}
     run(agent, how, "Did peanuts give me a rash?", second)
-    system = loopback.requests[-1]["messages"][0]["content"]
-    assert system.startswith("Be brief.")
-    assert "allergic to peanuts" in system
-    assert "Lisbon" in system
+    system, asked = (message["content"] for message in loopback.requests[-1]["messages"])
+    assert system == "Be brief."
+    assert "allergic to peanuts" in asked
+    assert "Lisbon" in asked
     assert said(any_store, "t2") == ["Did peanuts give me a rash?", "Noted."]
     assert "allergic" not in str(list(saver.list(second)))
 
@@ -182,7 +182,7 @@ def test_outages(any_store, model, loopback, monkeypatch, caplog, how):
         return away
 
     agent = create_agent(model, middleware=[MemoryMiddleware(any_store)], checkpointer=InMemorySaver())
-    monkeypatch.setattr(any_store._transport, "call", away_for(operations.CONTEXT))
+    monkeypatch.setattr(any_store._transport, "call", away_for(operations.CHAT_PROMPT))
     run(agent, how, "One", THREAD)
     assert "without recall" in caplog.text
     with monkeypatch.context() as patch:

@@ -23,7 +23,6 @@ import memory
 from harness.provider import Provider, refusal
 from harness.site import ROOT
 from memory.adapters.openai_agents import MemorySession
-from memory.adapters.recall import QUERY_MESSAGES
 from memory.adapters.tools import NAMES
 
 set_tracing_disabled(True)
@@ -121,19 +120,19 @@ def test_it_remembers_across_sessions(any_store, loopback, stream):
     second = run(loopback, friday, QUESTION, called("search", query="curry"), said("Better not."), stream=stream)
     assert second.final_output == "Better not."
     for request in loopback.requests[2:]:
-        assert request["instructions"].startswith("Be brief.")
-        assert ALLERGY in request["instructions"]
+        assert request["instructions"] == "Be brief."
+        assert ALLERGY in request["input"][0]["content"]
     found = json.loads(loopback.requests[-1]["input"][-1]["output"])["results"]
     assert "Ana likes a mild curry" in [hit["content"] for hit in found]
     assert "<memory>" not in str(any_store.chat(user="ana", session="friday").messages())
 
     run(loopback, MemorySession(any_store, user="bo", agent="chef"), QUESTION, stream=stream)
-    assert loopback.requests[-1]["instructions"] == "Be brief."
+    assert "<memory>" not in str(loopback.requests[-1]["input"])
 
 
-@pytest.mark.parametrize("limit", [2, QUERY_MESSAGES - 1, None])
+@pytest.mark.parametrize("limit", [2, 59, None])
 def test_only_what_the_prompt_lacks_is_recalled(store, loopback, limit):
-    store.chat(user="ana").add([{"role": "user", "content": ALLERGY}, *[said("Yes.")] * QUERY_MESSAGES])
+    store.chat(user="ana").add([{"role": "user", "content": ALLERGY}, *[said("Yes.")] * 60])
     run(loopback, MemorySession(store, user="ana", session_settings=SessionSettings(limit=limit)), QUESTION)
     assert json.dumps(loopback.requests[0]).count(ALLERGY) == 1
 
@@ -163,7 +162,7 @@ def test_the_example_runs(loopback, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     script(loopback)
     exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/openai-agents.md").read_text(), re.DOTALL)[0], {})
-    assert ALLERGY in loopback.requests[-1]["instructions"]
+    assert ALLERGY in loopback.requests[-1]["input"][0]["content"]
 
 
 @pytest.mark.parametrize("stream", [False, True])

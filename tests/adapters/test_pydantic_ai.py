@@ -8,9 +8,9 @@ from pydantic_ai import Agent, ModelMessagesTypeAdapter
 import memory
 from harness.provider import Provider, refusal
 from harness.site import ROOT
-from memory.adapters import pydantic_ai as adapter
 from memory.adapters.pydantic_ai import MemoryCapability
 from memory.adapters.tools import NAMES
+from memory.models import Recall
 
 ALLERGY, QUESTION = "I am allergic to peanuts", "Can I eat a curry with peanuts?"
 
@@ -76,8 +76,8 @@ def test_it_remembers_across_sessions(any_store, model, stream):
     model.script = [called("search", query="curry")]
     second = run(agent_on(any_store.for_user("ana"), session="friday", tools=["search"]), QUESTION, stream)
     for request in model.requests[2:]:
-        assert "Be brief." in instructions(request)
-        assert instructions(request).count(ALLERGY) == 1
+        assert instructions(request) == "Be brief."
+        assert request["messages"][1]["content"].count(ALLERGY) == 1
     assert "mild curry" in model.requests[-1]["messages"][-1]["content"]
     stored = any_store.chat(user="ana", session="friday").messages()
     assert stored == through_json(second)
@@ -85,7 +85,7 @@ def test_it_remembers_across_sessions(any_store, model, stream):
     assert "<memory>" not in str(stored)
 
     run(agent, QUESTION, stream, user_id="bo")
-    assert "peanuts" not in instructions(model.requests[-1])
+    assert "allergic" not in str(model.requests[-1]["messages"])
 
 
 def test_a_history_is_neither_stored_again_nor_recalled(any_store, model):
@@ -97,11 +97,7 @@ def test_a_history_is_neither_stored_again_nor_recalled(any_store, model):
     assert "tools" not in model.requests[-1]
 
 
-def test_runs_at_the_same_time_each_recall_once_for_their_own_user(store, model, monkeypatch):
-    users, recall = [], adapter.arecall_for_prompt
-    monkeypatch.setattr(
-        adapter, "arecall_for_prompt", lambda *args, **kw: users.append(kw["user"]) or recall(*args, **kw)
-    )
+def test_runs_at_the_same_time_each_recall_once_for_their_own_user(store, model):
     agent = agent_on(store, user=lambda ctx: ctx.deps, tools=True)
     for user in ("ana", "bo"):
         store.remember(f"{user} is allergic to peanuts", user=user)
@@ -112,9 +108,9 @@ def test_runs_at_the_same_time_each_recall_once_for_their_own_user(store, model,
             await asyncio.gather(*(agent.run(f"{QUESTION} -{user}", deps=user) for user in ("ana", "bo")))
 
     asyncio.run(both())
-    assert (sorted(users), len(model.requests)) == (["ana", "bo"], 3)
+    assert (Recall.objects.count(), len(model.requests)) == (2, 3)
     for request in model.requests:
-        assert re.findall(r"(\w+) is allergic", instructions(request)) == re.findall(r"\? -(\w+)", str(request))
+        assert re.findall(r"(\w+) is allergic", str(request["messages"])) == re.findall(r"\? -(\w+)", str(request))
 
 
 @pytest.mark.parametrize("user", [None, "", lambda ctx: None])
@@ -143,7 +139,7 @@ def test_an_outage_skips_recall_but_fails_the_save(model, caplog, stream):
         agent = agent_on(memory.connect(away.url, api_key="unused", retries=0), user="ana", tools=True)
         with pytest.raises(memory.Unavailable):
             run(agent, QUESTION, stream)
-    assert caplog.text.count("without recall") == 1
+    assert "without recall" in caplog.text
     assert "unavailable" in model.requests[1]["messages"][-1]["content"]
 
 

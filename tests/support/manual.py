@@ -29,7 +29,7 @@ def follow_the_tutorial(site, loopback):
     def prompt_for(said, user, session):
         variables = {"OPENAI_BASE_URL": loopback.url, "OPENAI_API_KEY": "unused"}
         assert "Noted." in site.run(site.bin / "python", "assistant.py", "any", user, session, input=said, **variables)
-        return loopback.requests[-1]["messages"][0]["content"]
+        return loopback.requests[-1]["messages"][-1]["content"]
 
     for code in blocks(page, "python"):
         (site.folder / (name := code.split()[1])).write_text(code)

@@ -29,7 +29,9 @@ from memory.contract.inputs.base import (
     Paging,
     Prose,
     UserIdentifier,
+    parse,
 )
+from memory.contract.inputs.reading import QueryOptions, RecordChoice
 from memory.contract.inputs.records import RecordFields, WaitOption
 from memory.types import Json, Role
 
@@ -45,6 +47,15 @@ def exact_item(value: Any) -> Json:
         raise LimitExceeded("is nested too deeply (MAX_JSON_DEPTH)") from None
     validation.json_object(item)
     return json.loads(json.dumps(item, default=validation.json_value))
+
+
+Item = Annotated[Json, PlainValidator(exact_item, json_schema_input_type=Json)]
+
+
+def own_fields(data: Json) -> Json:
+    """Takes our own fields out of a message. If it has a type, its `metadata` belongs to its framework."""
+    names = (name for name in OWN_FIELDS if name != "metadata" or not payloads.kind_of(data))
+    return {name: data.pop(name) for name in list(names) if name in data}
 
 
 class NewMessage(RecordFields):
@@ -70,9 +81,7 @@ class NewMessage(RecordFields):
         data = dict(given) if isinstance(given, Mapping) else sdk_objects.as_json(given)
         if not isinstance(data, dict):
             return given
-        # If an item has a type, its `metadata` belongs to its framework and not to us.
-        ours = {name: data.pop(name) for name in OWN_FIELDS if name in data and name != "metadata"}
-        ours |= {"metadata": data.pop("metadata")} if "metadata" in data and not payloads.kind_of(data) else {}
+        ours = own_fields(data)
         if set(data) <= {"role", "name", "content", "parts"} and isinstance(data.get("content"), str):
             return data | ours
         item = exact_item(data)
@@ -122,6 +131,17 @@ class ChatName(Owners):
 class ChatWindow(ChatName):
     limit: Offset | None = Field(None, description="At most so many of the latest.")
     max_tokens: Count | None = Field(None, description="As many of the latest as fit.")
+    exact: bool = Field(False, description="Take `limit` as it is, even if no provider would accept the result.")
+
+
+class ChatPrompt(ChatName, RecordChoice, QueryOptions):
+    max_tokens: Annotated[int, Field(ge=1, le=10_000_000)] = Field(8000, description="For the history and the recall.")
+    recall_tokens: Annotated[int, Field(ge=0, le=200_000)] | None = Field(
+        None, description="For one turn's recall. By default, a quarter of `max_tokens` and at most 2,000."
+    )
+    history: list[Item] | None = Field(
+        None, description="A framework's own messages, in place of the stored ones. They are not cut."
+    )
 
 
 class ChatListing(Paging):
@@ -129,20 +149,29 @@ class ChatListing(Paging):
 
 
 class NewChatItems(ChatName, WaitOption):
-    items: Annotated[list[Annotated[Json, PlainValidator(exact_item, json_schema_input_type=Json)]], Batch]
+    items: Annotated[list[Item], Batch]
     classes: list[Label | None] = Field([], description="For the Python client: the SDK's class of each item.")
     skip_known_ids: bool = Field(False, description="Leave out an item whose `id` the session has already.")
     pending: bool = Field(False, description="Keep them out of all recall until a later call confirms them.")
     confirms: Annotated[list[UUID], Batch] = Field([], description="The ids of pending messages that may be recalled.")
+    branch: Annotated[list[Identifier], Batch] | None = Field(
+        None,
+        description="The ids of the latest items before these. What was stored after those is another branch of the "
+        "conversation, and is no longer recalled.",
+    )
+    replaces_history: bool = Field(
+        False,
+        description="These are a compacted history, which starts with them. What was said before is still recalled.",
+    )
 
     def as_messages(self) -> NewMessages:
-        """Makes a message of each item, and reads none of an item's fields as our own options.
-
-        The end of a long tool result is kept, but is not indexed.
-        """
+        """The end of a long tool result is kept, but is not indexed."""
         messages = []
         for item, payload_class in zip(self.items, chain(self.classes, repeat(None)), strict=False):
-            fields = fields_of(item, payload_class)
+            ours = {} if payload_class else own_fields(item := dict(item))
+            fields = fields_of(item, payload_class) | (
+                parse(NewMessage, {"content": "", **ours}).given("content") if ours else {}
+            )
             fields["content"] = fields["content"][: settings().MAX_CONTENT_CHARS]
             fields["name"], fields["tool_call_id"] = map(
                 validation.clean_text, (fields["name"], fields["tool_call_id"])

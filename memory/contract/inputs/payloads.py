@@ -1,4 +1,4 @@
-"""Reads a chat item of any provider: Chat Completions, the Responses API, Anthropic, LangChain or Pydantic AI.
+"""Reads a chat item of any provider: Chat Completions, the Responses API, Anthropic, Gemini, LangChain or Pydantic AI.
 
 An item is kept whole as its *payload*. The rules go by the words in a part's type, so they suit most new types.
 """
@@ -23,6 +23,14 @@ REASONING = re.compile("reasoning|thinking|compaction")
 BINARY = re.compile("(?<![a-z])(image|audio|video|file|binary|screenshot|document)(?![a-z])")
 TEXT_KINDS = ("text", "input_text", "output_text", "text-plain", "text-content")
 INSTRUCTING = ("system", "developer")
+# What Pydantic AI puts into a request beside the user's words.
+FROM_THE_FRAMEWORK = re.compile("system-prompt|retry-feedback|state|instruction.*|capability.*|.*-delta")
+# Gemini's parts have no type, but one of these keys.
+GEMINI_KINDS = {
+    **dict.fromkeys(["functionCall", "function_call"], "function-call"),
+    **dict.fromkeys(["functionResponse", "function_response"], "function-result"),
+    "thought": "thinking",
+}
 SPOKEN_KEYS = ("text", "content", "parts", "output", "refusal", "audio", "transcript")
 ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "approval_request_id", "id")
 ARGUMENT_KEYS = ("arguments", "args", "input")
@@ -60,22 +68,22 @@ class Reading(NamedTuple):
 
 def read(item: Json) -> Reading:
     message = unwrapped(item)
-    results = [part for part in (message, *_parts(message)) if _is_result(part)]
-    made = frozenset(filter(None, map(_call_id, _calls(message))))
+    results = [part for part in (message, *parts_of(message)) if is_result(part)]
+    made = frozenset(filter(None, map(call_id, calls_in(message))))
     name = message.get("name") if not CALL.search(kind_of(message)) else None
     return Reading(
         _role(message),
         name if isinstance(name, str) else "",
-        "\n".join(filter(None, (place.text for place in _spoken(message)))),
+        "\n".join(filter(None, (place.text for place in spoken(message)))),
         made,
-        frozenset(filter(None, map(_call_id, results))) - made,
+        frozenset(filter(None, map(call_id, results))) - made,
         kind_of(message) == "reasoning",
     )
 
 
 def words_and_results(item: Json) -> tuple[str, list[str]]:
     """What its speaker said, and apart from that the results of tools that it carries."""
-    places = list(_spoken(unwrapped(item)))
+    places = list(spoken(unwrapped(item)))
     words = "\n".join(place.text for place in places if not place.is_result)
     return words, [place.text for place in places if place.is_result]
 
@@ -84,9 +92,9 @@ def roles(item: Json) -> set[str]:
     """Every role that a provider or a framework could take to be speaking in this item."""
     message = unwrapped(item)
     inner = {
-        "tool": any(place.is_result for place in _spoken(message)),
-        "system": any(map(_instructs, _parts(message))),
-        "assistant": bool(_calls(message)),
+        "tool": any(place.is_result for place in spoken(message)),
+        "system": any(map(instructs, parts_of(message))),
+        "assistant": bool(calls_in(message)),
     }
     claimed = {kind_of(message), str(message.get("role") or "")} - {"", "message", "chat"}
     return {
@@ -100,26 +108,26 @@ def without_instructions(item: Json) -> Json:
     """A copy without the operator's instructions, which Pydantic AI keeps inside the user's turn."""
     kept = {name: value for name, value in item.items() if name != "instructions"}
     if isinstance(parts := item.get("parts"), list):
-        kept["parts"] = [part for part in parts if not _instructs(part)]
+        kept["parts"] = [part for part in parts if not instructs(part)]
     return kept
 
 
-def _instructs(part: Any) -> bool:
-    return isinstance(part, dict) and kind_of(part) == "system-prompt"
+def instructs(part: Any) -> bool:
+    return isinstance(part, dict) and bool(FROM_THE_FRAMEWORK.fullmatch(kind_of(part)))
 
 
 def tool_calls(item: Json) -> list[tuple[str, Any]]:
     """The name and the arguments of each."""
     found = []
-    for call in _calls(unwrapped(item)):
-        fields = call | (call["function"] if isinstance(call.get("function"), dict) else {})
+    for call in calls_in(unwrapped(item)):
+        fields = call | _body(call)
         name = fields.get("name") or fields.get("tool_name") or kind_of(call)
         found.append((str(name), next((fields[key] for key in (*ARGUMENT_KEYS, "action") if key in fields), "")))
     return found
 
 
-def _calls(message: Json) -> list[Json]:
-    return [part for part in (message, *_parts(message)) if CALL.search(kind_of(part))] + _dicts(
+def calls_in(message: Json) -> list[Json]:
+    return [part for part in (message, *parts_of(message)) if CALL.search(kind_of(part))] + _dicts(
         message.get("tool_calls")
     )
 
@@ -134,20 +142,27 @@ def unwrapped(item: Json) -> Json:
 
 def kind_of(part: Json) -> str:
     kind = part.get("type") or part.get("part_kind") or part.get("kind")
+    if kind is None and "role" not in part:
+        kind = next((kind for key, kind in GEMINI_KINDS.items() if part.get(key)), None)
     return kind.lower().removesuffix("messagechunk") if isinstance(kind, str) else ""
+
+
+def copied(item: Json) -> tuple[Json, Json]:
+    """A copy to edit, and the message itself in it."""
+    item = copy.deepcopy(item)
+    return item, item if unwrapped(item) is item else item.get("data") or item["kwargs"]
 
 
 def with_text(item: Json, text: str) -> Json:
     """A copy with its text replaced. Attachments and tool calls stay; reasoning goes, as it may quote the old text."""
-    item = copy.deepcopy(item)
-    message = next((inner for inner in item.values() if inner is unwrapped(item)), item)
-    places = list(_spoken(message))
+    item, message = copied(item)
+    places = list(spoken(message))
     for n, (owner, key, _) in enumerate(places):
         owner[key] = "" if n else text
     if not places:
         parts = message.get("content")
         message["content"] = [{"type": "text", "text": text}, *parts] if isinstance(parts, list) else text
-    emptied = [id(owner) for owner, *_ in places[1:] if not _is_result(owner) and isinstance(owner, dict)]
+    emptied = [id(owner) for owner, *_ in places[1:] if not is_result(owner) and isinstance(owner, dict)]
     for key in ("content", "parts"):
         if isinstance(message.get(key), list):
             message[key] = [
@@ -180,7 +195,7 @@ def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:
             changed = change(parsed := json.loads(member))
             return member if changed == parsed else json.dumps(changed, ensure_ascii=False)
     is_free_form = key in (*ARGUMENT_KEYS, "metadata", "artifact", "response") or (
-        key in SPOKEN_KEYS and _is_result(owner) and not _is_parts(member)
+        key in SPOKEN_KEYS and is_result(owner) and not _is_parts(member)
     )
     is_text_anyway = (key == "data" and kind_of(owner) == "text") or (key == "name" and _role(owner) == "user")
     is_a_long_number = type(member) is int and member >= 10**6 and not re.search("created|time|_at$", key)
@@ -192,37 +207,39 @@ def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:
 
 
 def _role(message: Json) -> str:
-    kind, parts = kind_of(message), _parts(message)
+    kind, parts = kind_of(message), parts_of(message)
     named = ROLES.get(str(message.get("role"))) or ROLES.get(kind)
-    if named == "user" and parts and all(_is_result(part) or _instructs(part) for part in parts):
-        return "tool" if any(map(_is_result, parts)) else "system"
+    if named == "user" and parts and all(is_result(part) or instructs(part) for part in parts):
+        return "tool" if any(map(is_result, parts)) else "system"
     if named or "role" in message or ("content" in message and not kind):
         return named or "user"
     return "tool" if RESULT.search(kind) else "assistant"
 
 
-def _spoken(part: Json, in_result: bool = False) -> Iterator[Place]:
+def spoken(part: Json, in_result: bool = False) -> Iterator[Place]:
     kind = kind_of(part)
-    if REASONING.search(kind) or (BINARY.search(kind) and not _is_result(part)):
+    if REASONING.search(kind) or (BINARY.search(kind) and not is_result(part)):
         return
     # A call that the provider has run itself holds its own output.
-    in_result = in_result or _is_result(part) or bool(CALL.search(kind))
+    in_result = in_result or is_result(part) or bool(CALL.search(kind))
+    if kind == "function-result" and "response" in _body(part):
+        yield Place(_body(part), "response", True)
     for key in SPOKEN_KEYS:
         value = part.get(key)
-        if _is_result(part) and value is not None and not _is_parts(value):
+        if is_result(part) and value is not None and not _is_parts(value):
             yield Place(part, key, in_result)
         elif isinstance(value, str):
             yield from [Place(part, key, in_result)] if value and key != "audio" else ()
         elif isinstance(value, dict):
-            yield from _spoken(value, in_result)
+            yield from spoken(value, in_result)
         elif isinstance(value, list):
             # A system prompt that comes with the user's words is not theirs.
-            is_mixed = len(set(map(_instructs, _dicts(value)))) > 1
+            is_mixed = len(set(map(instructs, _dicts(value)))) > 1
             for n, member in enumerate(value):
                 if isinstance(member, str):
                     yield Place(value, n, in_result)
-                elif isinstance(member, dict) and not (is_mixed and _instructs(member)):
-                    yield from _spoken(member, in_result)
+                elif isinstance(member, dict) and not (is_mixed and instructs(member)):
+                    yield from spoken(member, in_result)
 
 
 def _is_parts(value: Any) -> bool:
@@ -233,13 +250,13 @@ def _is_parts(value: Any) -> bool:
     )
 
 
-def _is_result(part: Any) -> bool:
+def is_result(part: Any) -> bool:
     return isinstance(part, dict) and (
         bool(RESULT.search(kind_of(part))) or kind_of(part) == "tool" or part.get("role") in ("tool", "function")
     )
 
 
-def _parts(message: Json) -> list[Json]:
+def parts_of(message: Json) -> list[Json]:
     return _dicts(message.get("content")) + _dicts(message.get("parts"))
 
 
@@ -247,8 +264,14 @@ def _dicts(value: Any) -> list[Json]:
     return [dict(member) for member in value if isinstance(member, Mapping)] if isinstance(value, list) else []
 
 
-def _call_id(part: Json) -> str | None:
-    return next((part[key] for key in ID_KEYS if isinstance(part.get(key), str)), None)
+def call_id(part: Json) -> str | None:
+    found = [*map(part.get, ID_KEYS), _body(part).get("id"), _body(part).get("name")]
+    return next((each for each in found if isinstance(each, str)), None)
+
+
+def _body(part: Json) -> Json:
+    """Where Chat Completions and Gemini keep a call's name and its arguments or result."""
+    return next((part[key] for key in ("function", *GEMINI_KINDS) if isinstance(part.get(key), dict)), {})
 
 
 def dumps(item: Json) -> str:

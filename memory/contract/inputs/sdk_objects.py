@@ -1,7 +1,7 @@
 """The objects of model providers' SDKs as JSON, and back."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass
 from functools import cache
 from importlib import import_module
@@ -50,6 +50,22 @@ def restored(item: Any, path: str | None) -> Any:
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         logger.debug("A %s comes back as a dict (%s)", name, type(error).__name__)
     return item
+
+
+def in_place_of(given: Sequence[Any], items: list[Any]) -> list[Any]:
+    """The items as the given objects: the very same where they are unchanged, and otherwise of the same class."""
+    left = [(as_json(each), each) for each in given]
+    classes = {_kind(item): class_of(each) for item, each in left}
+    found = []
+    for item in items:
+        same = next((n for n, (each, _) in enumerate(left) if each == item), None)
+        found.append(restored(item, classes.get(_kind(item))) if same is None else left[same][1])
+        left = left if same is None else left[same + 1 :]
+    return found
+
+
+def _kind(item: Any) -> str:
+    return str([item.get(name) for name in ("type", "kind", "role")])
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
+from uuid import UUID
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Need:
     labels: Scores = field(default_factory=dict)
     at_hand: frozenset[int] = frozenset()  # the digests of the messages that the prompt has already
     degraded: bool = False
+    rules: frozenset[UUID] = frozenset()  # statements that count as pinned, by their passages
 
     @property
     def is_greeting(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
-from memory.search.context.rendering import Line, opening, render
+from memory.search.context.rendering import Line, as_rows, in_order, opening, render
 from memory.text import tokens
 from memory.text.markers import SECTIONS
 
@@ -50,4 +50,4 @@ class Page:
         return added
 
     def text(self) -> str:
-        return render(list(self.lines.values()), self.today)
+        return render(as_rows(in_order(self.lines.values())), self.today)

@@ -34,6 +34,9 @@ def choose(
     in_turn = (row for row in chain.from_iterable(zip_longest(limits, instructions)) if row is not None)
 
     chosen: list[tuple[int, Reason]] = [(row, "pinned") for row in _best(candidates["has_user"], candidates["pinned"])]
+    if need.rules:
+        ids = candidates.passage_ids(np.arange(len(candidates)))
+        chosen += [(row, "pinned") for row in reversed(range(len(ids))) if ids[row] in need.rules]
     chosen += [(row, "core") for row in within(ranked, list(in_turn), parameters.CORE_TOKENS)]
     if not need.text or need.asks("profile"):
         everything = allowed & (candidates.having(Trait.PERSONAL) | ~candidates["is_message"])
@@ -84,7 +87,7 @@ def is_past(ranked: Ranked, today: date) -> Mask:
 def _worth(ranked: Ranked, need: Need, today: date) -> Floats:
     candidates = ranked.candidates
     lasting, topics = candidates.judgements[:, 0], candidates.judgements[:, 2:]
-    wanted = np.float32([need.labels.get(topic, 0) for topic in TOPICS])
+    wanted = np.array([need.labels.get(topic, 0) for topic in TOPICS], np.float32)
     is_soon = (candidates["last_day"] != 0) & (candidates["first_day"] <= time.days(today + parameters.SOON))
     weighs_more = candidates.having(Trait.LIMIT) | ~candidates["is_message"] | candidates.having(Trait.PLAN) & is_soon
     doubt = np.log(np.where(candidates["is_message"], np.maximum(lasting, parameters.POSSIBLE), 1))

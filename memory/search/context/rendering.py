@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from memory.text import markers
 from memory.text.markers import SECTIONS
@@ -27,6 +28,7 @@ class Line:
     order: tuple[Any, ...]
     chunk: int = 0  # of a doc or a message, which may have several lines
     statement: Statement | None = None
+    quotes: UUID | None = None  # another message that it has words of
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -58,14 +60,29 @@ def opening(today: date) -> str:
     return f"<memory>\n<today>{WEEKDAYS[today.weekday()].title()} {today}</today>"
 
 
-def render(lines: list[Line], today: date) -> str:
-    rows = []
-    for kind, section in groupby(in_order(lines), lambda line: line.kind):
-        rows.append(f"<{SECTIONS[kind]}>")
-        for (_, heading, _), group in groupby(section, lambda line: line.group):
-            rows += filter(None, [heading, *(line.text for line in group)])
-        rows.append(f"</{SECTIONS[kind]}>")
-    return "\n".join([opening(today), *rows, "</memory>"]) if rows else ""
+class Row(NamedTuple):
+    """All that is needed to write a line again."""
+
+    kind: str
+    group: int  # the rows of a group stand under one heading
+    heading: str
+    text: str
+
+
+def as_rows(lines: list[Line]) -> list[Row]:
+    """The lines must be in order."""
+    groups = enumerate(groupby(lines, lambda line: line.group))
+    return [Row(line.kind, n, line.heading, line.text) for n, (_, group) in groups for line in group]
+
+
+def render(rows: list[Row], today: date, even_if_empty: bool = False) -> str:
+    written = []
+    for kind, section in groupby(rows, lambda row: row.kind):
+        written.append(f"<{SECTIONS[kind]}>")
+        for (_, heading), group in groupby(section, lambda row: (row.group, row.heading)):
+            written += filter(None, [heading, *(row.text for row in group)])
+        written.append(f"</{SECTIONS[kind]}>")
+    return "\n".join([opening(today), *written, "</memory>"]) if rows or even_if_empty else ""
 
 
 def block_line(block: BlockRecord) -> Line:

@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 
 from memory.contract.conf import settings
 from memory.db import connections, grants, partitions
-from memory.models import Counter, Receipt, Sweep, Transition
+from memory.models import Counter, Recall, Receipt, Sweep, Transition
 from memory.models.kinds import KINDS
 from memory.models.traffic import Trouble
 from memory.search.index import cache
@@ -19,6 +19,7 @@ from memory.services.common import deletion, file_storage
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.indexing import embedding, judging, stale, tallies, upgrade
 from memory.services.integration import accounts, catching_up
+from memory.services.prompts import summaries
 
 logger = logging.getLogger("memory")
 
@@ -27,7 +28,7 @@ TASK_SECONDS = 15  # how long a Celery task takes new work; the call that is und
 
 def sweep(deadline: Deadline = NEVER) -> dict[str, int]:
     deleted = expiry.sweep((kind.model for kind in KINDS.values()), deadline)
-    expiry.sweep([Receipt, Counter], deadline)
+    expiry.sweep([Receipt, Counter, Recall], deadline)
     last = Sweep(finished_at=Now(), deleted=deleted)
     Sweep.objects.bulk_create(
         [last], update_conflicts=True, unique_fields=["developer"], update_fields=["finished_at", "deleted"]
@@ -64,7 +65,9 @@ def embed_backlog(deadline: Deadline = NEVER) -> dict[str, int]:
 
 
 def extract(deadline: Deadline = NEVER) -> int:
-    return extraction.run_due_jobs(deadline)
+    done = extraction.run_due_jobs(deadline)
+    summaries.run_due(deadline)
+    return done
 
 
 def intervals() -> dict[Callable[[], object], float]:

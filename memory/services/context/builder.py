@@ -65,9 +65,11 @@ def build(developer_id: UUID, request: ContextRequest) -> Context:
     return explain(developer_id, request, None).context
 
 
-def explain(developer_id: UUID, request: ContextRequest, refresh_ttl: bool | None, best: int = 0) -> Explanation:
+def explain(
+    developer_id: UUID, request: ContextRequest, refresh_ttl: bool | None, best: int = 0, need: Need | None = None
+) -> Explanation:
     """Builds the context, and accounts for its lines and for so many of the best records."""
-    need = queries.need_of(developer_id, request)
+    need = need or queries.need_of(developer_id, request)
     draft, objects = mirrors.verified(
         lambda: _draft(developer_id, request, need, best),
         lambda draft: [each.pk for each in draft.chosen.values() if each.line.kind == "doc"],
@@ -137,8 +139,8 @@ def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -
     if said:
         omissions = _omissions(said, best)
         is_recap = need.text and not said.features.query
-        room = parameters.CORE_TOKENS if is_recap else page.budget
-        choices = conversations.choose(said, need, request, room, omissions)
+        budget = parameters.CORE_TOKENS if is_recap else page.budget
+        choices = conversations.choose(said, need, request, budget, omissions)
         draft.runners_up += _runners_up(said, omissions, request)
 
     notes = _blocks(developer_id, request)
@@ -158,12 +160,12 @@ def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -
         if is_wanted or each.reason == "plan" or request.min_relevance == 0:
             draft.add(each, page.left)
     if about and not draft.chosen:  # the budget is too small for any whole line
-        _add_cut(draft, max(about[0].with_needs(), key=lambda each: each.line.item.occurred_at))
+        _add_cut(draft, max(about[0].with_needs(), key=lambda each: getattr(each.line.item, "occurred_at", 0)))
     return draft
 
 
 def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], about: list[Chosen]) -> None:
-    shown, changes = list(draft.page.lines.values()), defaultdict(list)
+    shown, changes = list(draft.page.lines.values()), defaultdict[UUID, list[Chosen]](list)
     for stated in about:
         changes[stated.pk] += stated.needs
     facts = {traits.digest(line.item.content) for line in shown if line.kind == "memory"}

@@ -1,10 +1,11 @@
 """Loads the rows that were chosen for a context, and writes a line for each."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timezone
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Q
@@ -28,6 +29,15 @@ from memory.types import Hit, Statement, StatementKind
 
 KINDS: dict[StatementKind, Trait] = {"limit": Trait.LIMIT, "instruction": Trait.INSTRUCTION, "plan": Trait.PLAN}
 SUBJECT_WITHIN = 6  # turns
+
+
+class Earlier(NamedTuple):
+    traits: Trait
+    text: str
+    entry_id: UUID | None
+
+
+NO_SUBJECT = Earlier(Trait(0), "", None)
 
 
 @dataclass(frozen=True)
@@ -59,8 +69,9 @@ class Loader:
         """`None` if its record has gone, or has nothing to add to the lines that are `shown`."""
         if (key := (choice.row, choice.reason)) not in self._lines:
             line = self._line(choice, is_among_the_best, shown) if choice.row in self.loaded else None
+            line = line and replace(line, quotes=self.subjects.get(choice.row, NO_SUBJECT).entry_id)
             needs = [found for each in choice.needs if (found := self.chosen(each, shown=shown))] if line else []
-            self._lines[key] = line and Chosen(self.loaded[choice.row].pk, line, choice.reason, needs)
+            self._lines[key] = Chosen(self.loaded[choice.row].pk, line, choice.reason, needs) if line else None
         return self._lines[key]
 
     def _line(self, choice: Choice, is_among_the_best: bool, shown: Collection[Line]) -> Line | None:
@@ -70,7 +81,7 @@ class Loader:
             return None
         if hit.kind != "message":
             return rendering.record_line(hit, chunk if hit.kind == "doc" else 0, bool(traits & Trait.LIMIT))
-        day, subject = self._speakers_day(result), self.subjects.get(choice.row, "")
+        day, subject = self._speakers_day(result), self.subjects.get(choice.row, NO_SUBJECT).text
         if chunk < 0 and traits & Trait.PERSONAL:
             notes = rendering.notes(dates.referred_to(result.passage, day, lies_ahead(traits)), day, subject)
             return rendering.statement_line(hit, self._statement(choice.row, hit, traits), chunk, notes)
@@ -95,7 +106,7 @@ class Loader:
         return rendering.message_line(hit, text, self.request.user, is_framed, notes) if text else None
 
     def _statement(self, row: int, hit: Hit, traits: Trait) -> Statement:
-        kind = next((kind for kind, trait in KINDS.items() if traits & trait), "fact")
+        kind: StatementKind = next((kind for kind, trait in KINDS.items() if traits & trait), "fact")
         assert hit.day
         return Statement(
             id=f"{hit.id}:{-1 - self.candidates['chunk'][row]}",
@@ -111,7 +122,7 @@ class Loader:
         zone = timezone(offset) if offset else self.request.zone
         return dates.day_of(aware(result.fields["occurred_at"]), result.fields["has_time"], zone)
 
-    def _subjects(self) -> dict[int, str]:
+    def _subjects(self) -> dict[int, "Earlier"]:
         """For each sentence that leans on an earlier turn, the end of that turn."""
         leans = self.candidates.having(Trait.LEANS) & (self.candidates["chunk"] < 0)
         leaning = {row: found for row, found in self.loaded.items() if leans[row]}
@@ -126,13 +137,13 @@ class Loader:
         owners = RecordQuery.model_construct(**self.request.given("query", "max_tokens"))
         readable = records.readable(self.ranked.scope.developer_id, "message", owners).filter(reduce(or_, near))
         passages = Passage.objects.filter(entry__in=readable, search_index__state="live", chunk=0).order_by("-position")
-        turns = list(passages.values_list("session", "position", "traits", "text"))
+        turns = list(passages.values_list("session", "position", "traits", "text", "entry"))
         return {
             row: _subject(
                 found.passage,
                 [
-                    (Trait(traits), text)
-                    for session, position, traits, text in turns
+                    Earlier(Trait(traits), text, entry_id)
+                    for session, position, traits, text, entry_id in turns
                     if session == places.get(found.pk) and position < found.fields["position"]
                 ],
             )
@@ -140,11 +151,11 @@ class Loader:
         }
 
 
-def _subject(statement: str, before: list[tuple[Trait, str]]) -> str:
+def _subject(statement: str, before: list[Earlier]) -> Earlier:
     """`before` has the turns before the statement, nearest first."""
     unfit = NOT_FROM_USER | Trait.LEANS | Trait.SMALL_TALK | Trait.FRAMED
-    theirs = next((text for traits, text in before if not traits & unfit), "")
-    answers = before and Trait.FROM_ASSISTANT | Trait.ASKS in before[0][0]
-    if answers and (not theirs or len(statement.split()) <= SHORT_ANSWER):
-        theirs = quoting.last_question(before[0][1])
-    return tokens.cut(theirs, parameters.SHORT_TURN // 2)
+    found = next((each for each in before if not each.traits & unfit), NO_SUBJECT)
+    answers = before and Trait.FROM_ASSISTANT | Trait.ASKS in before[0].traits
+    if answers and (not found.text or len(statement.split()) <= SHORT_ANSWER):
+        found = before[0]._replace(text=quoting.last_question(before[0].text))
+    return found._replace(text=tokens.cut(found.text, parameters.SHORT_TURN // 2))

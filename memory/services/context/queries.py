@@ -1,5 +1,6 @@
 """What a question, or the latest messages of a conversation, needs from memory."""
 
+from dataclasses import replace
 from uuid import UUID
 
 import numpy as np
@@ -27,7 +28,13 @@ def need_of(developer_id: UUID, request: ContextRequest) -> Need:
     if need.asks("follow_up") and (earlier := _stored_turns(developer_id, request, query)):
         return _of_turns(index, request, [*earlier, ("user", query)])
     # A question that was stored before it was asked would be its own best match. Any other text may be looked for.
-    return need if sentences.is_question(query.strip()) else Need(**vars(need) | {"at_hand": frozenset()})
+    return need if sentences.is_question(query.strip()) else replace(need, at_hand=frozenset())
+
+
+def digests(request: ContextRequest) -> frozenset[int]:
+    """Of the messages that a prompt has."""
+    assert not isinstance(request.query, str)
+    return frozenset(traits.digest(markers.recallable(each.content, each.role)) for each in request.query)
 
 
 def _of_turns(index: SearchIndex | None, request: ContextRequest, turns: Turns) -> Need:

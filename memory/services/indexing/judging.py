@@ -146,8 +146,8 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
     said = {p: p.entry.words() for p in passages if p.user_id and not p.traits & NOT_FROM_USER}
     judged = _judged_sentences(index, classifiers, said)
     for passage, turn, before, after in zip(passages, turns[1:], turns, [*turns[2:], None], strict=False):
-        turn.is_prose = statements.is_prose(own := judged.get(passage, []))
-        turn.has_lead_in = any(each.scores["framing"] > LIKELY for each in own)
+        turn.is_prose = statements.is_prose(its := judged.get(passage, []))
+        turn.has_lead_in = any(each.scores["framing"] > LIKELY for each in its)
         turn.traits |= frames.traits_of(turn, before, after)
 
     rows, new = [], []
