@@ -44,6 +44,8 @@ def responses(body):
 
 
 def anthropic(body):
+    if body.get("thread"):  # the server holds the earlier messages
+        return None
     if any(not message["content"] or message["role"] == "system" for message in body["messages"]):
         return "a message is empty, or has the role system"
     turns, waiting = _turns(body["messages"]), set()

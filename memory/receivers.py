@@ -23,6 +23,7 @@ from memory.services.common import cascades, deletion, file_storage, tombstones
 from memory.services.indexing import passages, tallies, upgrade
 from memory.services.indexing.progress import progress_bars
 from memory.services.integration import accounts, groups, mirrors
+from memory.services.withdrawals import hiding
 
 logger = logging.getLogger("memory")
 
@@ -39,6 +40,7 @@ def connect(app: AppConfig) -> None:
     about_to_edit.connect(_about_to_edit)
     post_save.connect(_tally_loaded, Tally)
     post_migrate.connect(_migrated, app)
+    deletion.facts_rejected.connect(_facts_rejected)
     for model in (User, Agent, Session):
         pre_delete.connect(_owner_deleted, model)
     # We connect to each class, since a receiver for all senders would make every delete of the host load its rows.
@@ -87,6 +89,10 @@ def _about_to_edit(rows: Any, **kwargs: Any) -> None:
     """Prepares for the deletion of the facts drawn from these messages alone, which a trigger does on an edit."""
     with connections.use_database(rows.db), cascades.as_conflict():
         deletion.prepare(cascades.facts_only_from(rows), on_request=False)
+
+
+def _facts_rejected(rows: Any, **kwargs: Any) -> None:
+    hiding.of_rejected_facts(rows)
 
 
 def _owner_deleted(sender: Any, instance: Any, using: str, origin: Any, **kwargs: Any) -> None:

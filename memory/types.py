@@ -263,6 +263,42 @@ class Context:
     blocks: list[BlockRecord]
     degraded: bool
     statements: list[Statement] = field(default_factory=list)
+    id: str | None = None  # of its recall, if it was made for a chat
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecallLine:
+    kind: str  # of the record that it quotes
+    id: str
+    text: str | None  # as it was given, if that can still be known
+    reason: str
+    state: Literal["unchanged", "edited", "superseded", "expired", "withdrawn", "deleted"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecallInfo:
+    """What one turn of a chat was given from memory."""
+
+    id: str
+    user: str | None
+    agent: str | None
+    session: str
+    message_id: str | None  # the user's turn
+    created_at: datetime
+    text: str  # without the lines that can no longer be known
+    lines: list[RecallLine]
+    earlier: list[str]  # the recalls that its prompt had already
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawn:
+    """A sentence of a message, or a fact, that is taken out of all recall."""
+
+    withdrawal: str  # the id by which it is undone, with all that was withdrawn with it
+    kind: Literal["message", "memory"]
+    id: str
+    text: str
+    role: str | None
 
 
 @dataclass(frozen=True)

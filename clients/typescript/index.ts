@@ -21,11 +21,13 @@ export class MemoryClient {
   readonly #http: Http;
   readonly memories: Memories;
   readonly blocks: Blocks;
+  readonly recalls: Recalls;
 
   constructor(options: ClientOptions) {
     this.#http = new Http(options);
     this.memories = new Memories(this.#http);
     this.blocks = new Blocks(this.#http);
+    this.recalls = new Recalls(this.#http);
   }
 
   search(body: Schemas["Search"]) {
@@ -40,6 +42,12 @@ export class MemoryClient {
   /** What is known of a person, by topic, in their own words. */
   profile(query: Routes["GET /profile"]["query"]) {
     return this.#http.call("GET /profile", { query });
+  }
+
+  /** Takes sentences or facts out of all recall, and gives what it hides. */
+  async withdraw(body: Schemas["Withdraw"]) {
+    requireDefined(body, "agent");
+    return (await this.#http.call("POST /withdrawals", { body })).items;
   }
 
   /** Erases all that carries every owner named. */
@@ -93,6 +101,18 @@ export class Memories {
 
   async delete(id: string) {
     await this.http.call("DELETE /memories/{id}", {}, id);
+  }
+}
+
+export class Recalls {
+  constructor(private readonly http: Http) {}
+
+  get(id: string) {
+    return this.http.call("GET /recalls/{id}", {}, id);
+  }
+
+  list(query: Unpaged<Routes["GET /recalls"]["query"]>) {
+    return this.http.each((cursor) => this.http.call("GET /recalls", { query: { ...query, cursor } }));
   }
 }
 
@@ -160,6 +180,6 @@ export class Chat<Item extends object = Json> {
   async context(options: Omit<Schemas["ContextRequest"], keyof ChatName | "query"> = {}) {
     const query = (await this.messages({ limit: QUERY_MESSAGES })) as Schemas["QueryMessage"][];
     const { user, session, agent } = this.name;
-    return this.http.call("POST /context", { body: { exclude_session: session, ...options, query, user, agent } });
+    return this.http.call("POST /context", { body: { exclude_session: session, for_session: session, ...options, query, user, agent } });
   }
 }

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from typing import Annotated, Any
@@ -12,14 +13,14 @@ from memory.client.adapting import async_twin, bound_user
 from memory.client.store import MemoryStore
 from memory.contract.errors import Forbidden, InvalidInput, MemoryStoreError, NotFound, Unavailable
 from memory.contract.inputs.base import named_owners
-from memory.text.markers import RECALLED_KEY
+from memory.text.markers import RECALLED_KEY, TOOLS
 from memory.types import BlockAction, BlockScope, Id, Kind, MemoryRecord, Role, UserId
 
 logger = logging.getLogger("memory")
 
-NAMES = ("remember", "search", "context", "profile", "update", "delete", "view_blocks", "edit_block")
+NAMES = TOOLS
 READING = ("search", "context", "profile", "view_blocks")
-DESTRUCTIVE = ("delete", "edit_block")
+DESTRUCTIVE = ("delete", "withdraw", "edit_block")
 
 BlockScopeArgument = Annotated[
     BlockScope, Field(description="`user` is about this user; `agent` is seen by all of the agent's users.")
@@ -83,10 +84,7 @@ class MemoryTools:
 
     def profile(self, max_tokens: Annotated[int, Field(ge=1, le=20_000)] = 2000, timezone: TimeZone = None) -> str:
         """All that is known of the user, by topic, in their own words."""
-        if not self._user_id:
-            raise InvalidInput("this connection has no user", field="user")
-        owners = self._owners | {"user": self._user_id}
-        return self.store.profile(max_tokens=max_tokens, timezone=timezone, **owners).text
+        return self.store.profile(max_tokens=max_tokens, timezone=timezone, **self._of_the_user).text
 
     def update(self, id: str, content: str) -> dict[str, Any]:
         """Correct the text of a memory that `search` found. The old text stays in its history."""
@@ -94,10 +92,23 @@ class MemoryTools:
         return {"id": self.store.update(id, content=content).id}
 
     def delete(self, id: str) -> dict[str, Any]:
-        """Delete a memory that `search` found, for good."""
-        self._require_own(id)
+        """Delete a memory that `search` found, for good. A message is withdrawn, so that it is never recalled."""
+        try:
+            self._require_own(id)
+        except NotFound as error:
+            with suppress(NotFound, InvalidInput):
+                return self.withdraw([id])
+            raise error
         self.store.delete(id)
         return {"deleted": id}
+
+    def withdraw(
+        self,
+        ids: Annotated[list[str] | None, Field(description="Of messages or memories that `search` found.")] = None,
+        about: Annotated[str | None, Field(description="Or a subject, such as 'my diagnosis'.")] = None,
+    ) -> dict[str, Any]:
+        """When the user asks you to forget something: never recall it again. The user can undo this."""
+        return {"withdrawn": len(self.store.withdraw(ids or (), about=about, **self._of_the_user))}
 
     def view_blocks(self, key: str | None = None, scope: BlockScopeArgument = "user") -> dict[str, Any]:
         """Read the named notes that are kept always at hand: one by its key, or all of a scope."""
@@ -140,6 +151,12 @@ class MemoryTools:
     @property
     def _owners(self) -> dict[str, Any]:
         return named_owners(user=self.user, agent=self.agent)
+
+    @property
+    def _of_the_user(self) -> dict[str, Any]:
+        if not self._user_id:
+            raise InvalidInput("this connection has no user", field="user")
+        return self._owners | {"user": self._user_id}
 
     @property
     def _user_id(self) -> Any:

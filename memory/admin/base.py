@@ -14,7 +14,7 @@ from django.http import HttpResponse
 from django.utils.html import format_html_join
 from django.utils.text import capfirst
 
-from memory.admin import access, filters, labels
+from memory.admin import access, filters, labels, recalls
 from memory.admin.deleting import DeletingMixin
 from memory.admin.editing import EditingMixin
 from memory.admin.logs import LoggingMixin
@@ -95,6 +95,7 @@ class TenantAdmin(EditingMixin, DeletingMixin, LoggingMixin):
         if obj and not obj._state.adding and self.panel and not context["errors"]:
             context |= {"title": capfirst(self.opts.verbose_name), "panel": f"admin/memory/panels/{self.panel}.html"}
             context |= self.panel_context(request, obj)
+            context["recalls"] = recalls.that_quote(request, obj) if isinstance(obj, recalls.QUOTED) else []
         return super().render_change_form(request, context, *args, **kwargs)
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:

@@ -13,11 +13,14 @@ from memory.admin import labels
 from memory.admin.views import ViewsMixin, reason
 from memory.contract.errors import Conflict
 from memory.db import connections
+from memory.models import Recall, Window
 from memory.services.common import deletion
 
 LISTED = 100
 # These belong to another row as its text does, so the permission to delete that row covers them.
 PARTS = (
+    Recall,
+    Window,
     models.AccountLink,
     models.BlockVersion,
     models.MemoryVersion,

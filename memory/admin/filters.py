@@ -5,9 +5,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from memory.admin import access, labels
+from memory.models import Participant
 from memory.services.common.lookup import as_uuid
 
 
@@ -45,6 +47,17 @@ class OwnerFilter(admin.SimpleListFilter):
 
 def by(*fields: str) -> list[Any]:
     return [type(f"By{field}", (OwnerFilter,), {"title": field, "parameter_name": field}) for field in fields]
+
+
+class SessionsByUser(OwnerFilter):
+    """Their own, and the shared ones that they take part in."""
+
+    title = parameter_name = "user"
+
+    def queryset(self, request: Any, queryset: Any) -> Any:
+        if not (pk := as_uuid(self.value())):
+            return super().queryset(request, queryset)
+        return queryset.filter(Q(user=pk) | Q(pk__in=Participant.objects.filter(user=pk).values("session")))
 
 
 class ExpiryFilter(admin.SimpleListFilter):

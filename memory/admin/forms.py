@@ -86,6 +86,12 @@ class TenantForm(ValidatesOwners, forms.ModelForm):
         data, column = self.cleaned_data, self.columns[name]
         if isinstance(column, models.TextField) and data[name]:
             data[name] = data[name].replace("\r\n", "\n")  # a browser sends every line end as CRLF
+        if (
+            name in ("external_id", "name", "key")
+            and isinstance(data[name], str)
+            and data[name] != self.initial.get(name)
+        ):
+            data[name] = data[name].strip()  # or it would make a second owner that looks the same
         if getattr(data[name], "developer_id", self.developer_id) != self.developer_id:
             self.add_error(name, "That belongs to another developer.")
         elif data[name] in (None, "") and not column.null and (column.has_db_default() or column.has_default()):

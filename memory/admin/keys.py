@@ -41,6 +41,8 @@ class ApiKeyAdmin(TenantAdmin):
     @admin.display(description="state")
     def state(self, row: ApiKey) -> str:
         key = row.within_its_makers()
+        if key.is_live and not row.developer.active:
+            return "Its developer is inactive"
         return "Live" if key.is_live else "Revoked" if key.revoked_at else "Expired"
 
     def has_change_permission(self, request: Any, obj: Any = None) -> bool:

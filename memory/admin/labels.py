@@ -9,7 +9,7 @@ from django.contrib.auth import get_user_model
 from django.db.models import OuterRef
 
 from memory.admin import access
-from memory.models import Agent, Developer, Session, StaffLimit, TaskVersion, User
+from memory.models import Agent, Developer, Session, StaffLimit, Task, TaskVersion, User
 from memory.services.common.lookup import as_uuid
 
 OWNERS = ("user", "agent", "session")
@@ -21,6 +21,7 @@ def owner_fields(model: Any) -> list[str]:
 
 def with_owners(rows: Any) -> Any:
     """Joins the developer and the owners, which `label` reads."""
+    rows = with_names(rows) if rows.model is Task else rows
     return rows if rows.model is Developer else rows.select_related("developer", *owner_fields(rows.model))
 
 

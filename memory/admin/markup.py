@@ -15,6 +15,7 @@ from memory.text import analysis
 
 PIECES = re.compile(rf"{analysis.UNSPACED.pattern.removesuffix('+')}|(?:(?!{analysis.UNSPACED.pattern})\w)+|\W")
 LONGEST = 1500  # characters of a highlight, or words on each side of a diff
+REWRITTEN = 0.5  # with fewer words in common, two texts are easier to read whole
 VERSIONS = 20  # on a page
 ESCAPES = {"n": "\n", "t": "\t", "r": "", '"': '"', "\\": "\\"}
 
@@ -38,6 +39,8 @@ def diff(old: str, new: str) -> SafeString:
     before, after = (re.findall(r"\s+|\S+", text) for text in (old, new))
     if max(len(before), len(after)) > 2 * LONGEST:
         before, after = old.splitlines(True), new.splitlines(True)
+    if SequenceMatcher(None, old.split()[:LONGEST], new.split()[:LONGEST]).ratio() < REWRITTEN:
+        return _joined([("del", old), ("", " → "), ("ins", new)])
     pieces = []
     for action, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
         removed, added = "".join(before[a:b]), "".join(after[c:d])

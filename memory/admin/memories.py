@@ -40,7 +40,7 @@ class MemoryAdmin(RecordAdmin):
 
     @admin.display(description="current", boolean=True)
     def is_current(self, row: Any) -> bool:
-        return row.holds
+        return row.holds and not row.withdrawal
 
     def store(self, obj: Any, named: dict[str, str], given: dict[str, Any]) -> Any:
         new, theirs = parse(NewMemory, named | given), {name: getattr(obj, name) for name in OWNERS}

@@ -5,17 +5,22 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote
 from django.contrib.auth import get_user_model
-from django.db.models import Value
+from django.db.models import Exists, OuterRef, Value
 from django.db.models.functions import Now
+from django.http import HttpResponseRedirect
 from django.urls import reverse
 from django.utils.text import Truncator
 
-from memory.admin import access, filters, labels, transcripts, uploads
+from memory.admin import access, filters, labels, recalls, transcripts, uploads
 from memory.admin.base import TenantAdmin
 from memory.admin.paging import Paged, paged
 from memory.contract.inputs.directory import AgentFields, SessionFields, UserFields
+from memory.contract.inputs.reading import Withdrawals
+from memory.contract.principal import Principal, acting_as
 from memory.models import Agent, Block, Doc, Entry, File, Item, Memory, Participant, Session, Task, Tool, User
 from memory.services import forget
+from memory.services.context import profile
+from memory.services.withdrawals import hiding
 from memory.transfer import export
 
 FACTS = 30
@@ -54,25 +59,46 @@ class UserAdmin(OwnerAdmin):
     panel = "person"
 
     def get_urls(self) -> list[Any]:
-        return [self.route("<pk>/export/", self.export_view), *super().get_urls()]
+        return [
+            self.route("<pk>/export/", self.export_view),
+            self.route("<pk>/undo/<id>/", self.undo_view),
+            *super().get_urls(),
+        ]
 
     def export_view(self, request: Any, pk: str) -> Any:
         access.require(request, "view", *PERSONAL)
         user = self.row(request, pk)
         return export.to_download(user.developer_id, user.external_id, as_csv=False)
 
+    def undo_view(self, request: Any, pk: str, id: str) -> Any:
+        access.require(request, "change", Memory, Entry)
+        user = self.row(request, pk, "change")
+        with acting_as(Principal(user=user.external_id)):
+            hiding.undo(user.developer_id, id)
+        self.log_change(request, user, "Undid a withdrawal.")
+        self.message_user(request, "It can be recalled again.")
+        return HttpResponseRedirect(self.url("change", pk))
+
     def delete_warnings(self, request: Any, rows: Any) -> list[str]:
         shares = Participant.objects.filter(user__in=rows, session__shared=True).exists()
         return ["In a shared session, the other people's messages stay."] if shares else []
 
     def panel_context(self, request: Any, row: User) -> dict[str, Any]:
-        facts = listed(request, Memory).filter(user=row)
+        facts, person = listed(request, Memory).filter(user=row), Withdrawals.model_construct(user=row.external_id)
+        may_view_profile = access.may(request, "view", Memory, Entry)
+        saved, said = (
+            Exists(model._default_manager.filter(user=row, agent=OuterRef("pk"))) for model in (Memory, Entry)
+        )
         return super().panel_context(request, row) | {
             "accounts": self._accounts(request, row),
             "current": paged(request, facts.current(), FACTS, "current"),
             "superseded": paged(request, facts.filter(superseded_at__lte=Now()), FACTS, "superseded"),
             "timeline": _timeline(request, row),
             "may_view_facts": access.may(request, "view", Memory),
+            "agents": access.visible(request, Agent).filter(saved | said)[:OF_AN_AGENT],
+            "profile": profile.by_topic(row.developer_id, row.external_id) if may_view_profile else None,
+            "withdrawn": hiding.listing(row.developer_id, person)[:FACTS] if may_view_profile else [],
+            "may_undo": access.may(request, "change", User, Memory, Entry),
             "may_export": access.may(request, "view", *PERSONAL),
         }
 
@@ -132,11 +158,24 @@ class AgentAdmin(OwnerAdmin):
 
 class SessionAdmin(OwnerAdmin):
     list_display = ["external_id", "heading", "shared", "updated_at"]
-    list_filter = [*filters.by("user"), "shared", "updated_at"]
+    list_filter = [filters.SessionsByUser, "shared", "updated_at"]
     search_fields = ["external_id", "=public_id", "user__external_id", "metadata__title"]
     api_input = SessionFields
     fixed = ("user",)
     panel = "transcript"
+
+    def get_urls(self) -> list[Any]:
+        return [
+            self.route("case/", self.case_view),
+            self.route("<pk>/recall/<id>/", self.recall_view),
+            *super().get_urls(),
+        ]
+
+    def recall_view(self, request: Any, pk: str, id: str) -> Any:
+        return recalls.page(self, request, self.row(request, pk), id)
+
+    def case_view(self, request: Any) -> Any:
+        return recalls.case_file(request)
 
     @admin.display(description="title")
     def heading(self, row: Session) -> str:

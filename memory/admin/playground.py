@@ -3,26 +3,29 @@
 import json
 import re
 import shlex
+from contextlib import suppress
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django import forms
 from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 
-from memory.admin import access, explanations, markup, transcripts
+from memory.admin import access, explanations, markup, recalls, transcripts
 from memory.admin.choosing import OwnersForm
 from memory.admin.fields import OptionalJsonField
 from memory.admin.views import api_url, reason
 from memory.contract import validation
 from memory.contract.conf import settings
 from memory.contract.errors import InvalidInput
-from memory.contract.inputs.base import parse
+from memory.contract.inputs.base import DEFAULT_SESSION, default_session, parse
 from memory.contract.inputs.reading import ContextRequest, ProfileRequest, Search
 from memory.models import Block, Developer, Entry, Session
 from memory.models.base import DEFAULT_DEVELOPER
 from memory.models.entries import ROLES
 from memory.models.kinds import KINDS, OWNED_KINDS
-from memory.services import search
+from memory.search.context import reasons
+from memory.services import owners, search
 from memory.services.context import builder, profile, queries
 from memory.types import Hit
 
@@ -45,7 +48,7 @@ class PlaygroundForm(OwnersForm):
         max_value=1,
         widget=forms.NumberInput({"step": "any", "placeholder": "0 to 1"}),
     )
-    as_of = forms.DateTimeField(required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
+    as_of = forms.DateTimeField(required=False, widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}))
     filter = OptionalJsonField(required=False, widget=forms.TextInput({"placeholder": '{"source": "chat"}'}))
     max_tokens = forms.IntegerField(
         label="Context tokens", required=False, min_value=1, widget=forms.NumberInput({"placeholder": 2000})
@@ -75,6 +78,19 @@ class PlaygroundForm(OwnersForm):
         return [
             {"role": role.lower(), "content": said.strip()} for role, said in zip(turns[::2], turns[1::2], strict=True)
         ]
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        name = data.get("exclude_session")
+        if name and not owners.find_session(self.developer_id, self.owners.get("user"), self._session(name)):
+            self.add_error("exclude_session", "They have no session of that name.")
+        if data.get("as_of") and data.get("timezone"):
+            with suppress(KeyError, ValueError, OSError):  # the search says what is wrong with the zone
+                data["as_of"] = data["as_of"].replace(tzinfo=ZoneInfo(data["timezone"]))
+        return data
+
+    def _session(self, name: str) -> str:
+        return default_session(self.owners.get("agent")) if name == DEFAULT_SESSION else name
 
     def arguments(self) -> dict[str, Any]:
         """Those that a search and a context share."""
@@ -121,6 +137,7 @@ def _results(request: Any, form: PlaygroundForm, kinds: list[str]) -> dict[str, 
     return {
         **(_context(request, form.developer_id, recall) if may_see_all else {}),
         "columns": columns,
+        "case": recalls.CaseForm(initial={"asked": asked}, label_suffix=""),
         "searched_for": "" if words == data["query"] else words,
         "glossary": explanations.MEASURES
         | {name: text for name, text in explanations.SIGNALS.items() if name in shown},
@@ -146,15 +163,19 @@ def _context(request: Any, developer_id: Any, recall: ContextRequest) -> dict[st
         "recalled": found.context,
         "profile": recall.user and profile.build(developer_id, ProfileRequest.model_construct(**person)),
         "lines": [
-            line_of(entry, explanations.WHY_IN[entry.reason]) if entry else _block(line.item)
-            for line, entry in found.lines
+            line_of(entry, reasons.WHY_IN[entry.reason]) if entry else _block(line.item) for line, entry in found.lines
         ],
-        "left_out": [line_of(each, explanations.WHY_OUT[each.reason]) for each in left_out],
+        "left_out": [line_of(each, reasons.WHY_OUT[each.reason]) for each in left_out],
     }
 
 
 def _block(block: Any) -> dict[str, str]:
-    return {"kind": "Block", "whose": f"{block.key} ({block.scope})", "text": block.content, "why": explanations.BLOCK}
+    return {
+        "kind": "Block",
+        "whose": f"{block.key} ({block.scope})",
+        "text": block.content,
+        "why": reasons.WHY_IN["block"],
+    }
 
 
 def _column(request: Any, developer_id: Any, body: dict[str, Any]) -> dict[str, Any]:

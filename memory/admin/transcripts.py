@@ -6,12 +6,12 @@ from typing import Any
 from django.db.models import Prefetch
 from django.urls import reverse
 
-from memory.admin import access, labels
+from memory.admin import access, labels, recalls
 from memory.admin.paging import paged
 from memory.contract import validation
 from memory.contract.inputs import payloads
 from memory.contract.inputs.attachments import Attachment, attachments
-from memory.models import Entry, Memory, Session, Source
+from memory.models import Entry, Memory, Recall, Session, Source
 from memory.services.common import lookup
 
 TURNS = 100  # on a page
@@ -23,6 +23,7 @@ PARTICIPANTS = 50
 class Turn:
     entry: Entry
     number: int = 0
+    recall: Recall | None = None
 
     @property
     def speaker(self) -> str:
@@ -51,9 +52,13 @@ def context(request: Any, session: Session) -> dict[str, Any]:
     transcript = paged(request, said.prefetch_related(Prefetch("facts", facts)), TURNS, number=number)
     words = validation.clean_text(request.GET.get("q", "").strip())
     found = words and paged(request, said.filter(content__icontains=words), FOUND, "found")
+    behind = recalls.behind(request, list(transcript.page))
     return {
         "transcript": transcript,
-        "turns": [Turn(entry, n) for n, entry in enumerate(transcript.page, transcript.page.start_index())],
+        "turns": [
+            Turn(entry, n, behind.get(entry.pk))
+            for n, entry in enumerate(transcript.page, transcript.page.start_index())
+        ],
         "chosen": chosen,
         "latest": said.last(),
         "words": words,

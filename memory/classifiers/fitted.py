@@ -5,6 +5,7 @@ import io
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from memory.classifiers import labels
-from memory.classifiers.linear import Linear, Scores
+from memory.classifiers.linear import Linear, Scores, tokens_of
 from memory.contract.errors import EmbeddingError
 from memory.db import connections, forks
 from memory.embedding.base import Space
@@ -106,7 +107,7 @@ def fitted(space: Space, advance: Callable[[int], object] | None = None) -> Clas
 def fit(space: Space, advance: Callable[[int], object] | None = None) -> Classifiers:
     models = {}
     for name, groups in labels.LABELS.items():
-        examples, vectors = labels.read(name), []
+        examples, vectors = labels.read(name), list[Any]()
         for start in range(0, len(examples), BATCH) if space != WORDS_ONLY else ():
             texts, encoder = [each.text for each in examples[start : start + BATCH]], Encoder(space, None)
             vectors += encoder.queries(texts) if name == "requests" else encoder.passages(texts)
@@ -114,8 +115,13 @@ def fit(space: Space, advance: Callable[[int], object] | None = None) -> Classif
                 raise error
             if advance:
                 advance(len(texts))
-        models[name] = Linear.fit(groups, examples, vectors or None)
+        models[name] = Linear.fit(groups, examples, vectors or None, _common_words() if name == "forgetting" else ())
     return Classifiers(key_of(space), models)
+
+
+def _common_words() -> set[str]:
+    counts = Counter(word for each in labels.own("forgetting") for word in set(tokens_of(each.text)))
+    return {word for word, count in counts.items() if count >= labels.COMMON}
 
 
 def _find(key: str) -> Classifiers | None:

@@ -1,6 +1,7 @@
 """The labels, and the labelled examples: the package's own, and those in the host's `EXAMPLES_DIR`."""
 
 import hashlib
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -8,6 +9,7 @@ from typing import NamedTuple, get_args
 from django.core.exceptions import ImproperlyConfigured
 
 from memory.contract.conf import settings, suggest
+from memory.text import analysis
 from memory.types import Topic
 
 TOPICS = get_args(Topic)
@@ -20,9 +22,11 @@ INTENTS = (
 # For each classifier, its groups of labels. The probabilities of a group add up to 1, unless it has a single label.
 LABELS: dict[str, list[tuple[str, ...]]] = {
     "sentences": [(*LASTING, "framing", "none"), TOPICS, ("leans",)],
+    "forgetting": [("forget", "other"), ("unnamed",)],
     "turns": [USERS_TURNS, ("reply", "narration", "feedback", "boilerplate")],
     "requests": [(label,) for label in (*TOPICS, *INTENTS)],
 }
+COMMON = 10  # sentences
 
 
 class Example(NamedTuple):
@@ -31,6 +35,16 @@ class Example(NamedTuple):
 
 
 def read(name: str) -> list[Example]:
+    """A classifier's own examples, and those that it can borrow."""
+    found = own(name)
+    if name == "turns":  # with no frame before it, a sentence about oneself is a plain turn
+        found += [Example(["plain"], each.text) for each in own("sentences")[::3] if each.labels[0] in LASTING]
+    if name == "forgetting":
+        found += [Example(["other"], each.text) for each in own("sentences") + own("requests")]
+    return found
+
+
+def own(name: str) -> list[Example]:
     known, found = {label for group in LABELS[name] for label in group}, []
     for path in _files(name, settings().EXAMPLES_DIR):
         for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
@@ -40,9 +54,18 @@ def read(name: str) -> list[Example]:
             for label in set(labels.split()) - known:
                 raise ImproperlyConfigured(f"{path}, line {number}: {label!r} is no label{suggest(label, known)}")
             found += [Example(labels.split(), text.replace("\\n", "\n"))] if text.strip() else []
-    if name == "turns":  # with no frame before it, a sentence about oneself is a plain turn
-        found += [Example(["plain"], each.text) for each in read("sentences")[::3] if each.labels[0] in LASTING]
     return found
+
+
+@cache
+def words_that_ask_to_forget() -> frozenset[str]:
+    """Those of the requests that name no subject, and those that very many requests have outside their subject."""
+    counts = Counter[str]()
+    for example in (each for each in own("forgetting") if "forget" in each.labels):
+        words = analysis.words(analysis.plain(example.text).replace("'", ""))
+        asking = (word for n, word in enumerate(words) if "my" not in words[max(n - 2, 0) : n + 1])
+        counts.update(dict.fromkeys(asking, COMMON // 2 if "unnamed" in example.labels else 1))
+    return frozenset(word for word, count in counts.items() if count >= COMMON)
 
 
 def digest() -> str:

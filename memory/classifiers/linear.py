@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -17,18 +17,28 @@ TOKEN = re.compile(r"[^\W\d_\u3000-\ud7af]+|\d+|\S")  # a character of Chinese, 
 MOST_TOKENS = 200
 STEM = 5  # letters, so that a word's endings and its typos still count
 STEPS = 150
-VECTOR_PENALTY = 2.0
-WORD_PENALTY = 0.1
+PENALTIES = (2.0, 0.1)  # on the weights of the vector, and of the words
+PENALTIES_BY_WORDING = (8.0, 0.02)  # where one small word decides, as in "don't forget my code"
+WORDING = "## "
 
 Groups = list[tuple[str, ...]]
 Scores = dict[str, float]  # a probability for each label
 
 
-def features(text: str) -> set[str]:
+def tokens_of(text: str) -> list[str]:
     folded = analysis.fold(text).replace("’", "").replace("'", "")
-    tokens = ["0" if token.isdigit() else token for token in TOKEN.findall(folded)[:MOST_TOKENS]]
+    return ["0" if token.isdigit() else token for token in TOKEN.findall(folded)[:MOST_TOKENS]]
+
+
+def features(text: str, common: Collection[str]) -> set[str]:
+    """With `common` words, also its wording: "forget my _" is the same whatever is to be forgotten."""
+    tokens = tokens_of(text)
     pairs = map(" ".join, pairwise(["^", *tokens, "$"]))
-    return {*tokens, *pairs, *(f"{token[:STEM]}~" for token in tokens if len(token) >= STEM)}
+    found = {*tokens, *pairs, *(f"{token[:STEM]}~" for token in tokens if len(token) >= STEM)}
+    if common:
+        wording = ["^", *(token for token, _ in groupby(each if each in common else "_" for each in tokens)), "$"]
+        found |= {WORDING + " ".join(wording[n : n + size]) for size in (2, 3) for n in range(len(wording) - size + 1)}
+    return found
 
 
 @dataclass(frozen=True)
@@ -40,8 +50,8 @@ class Linear:
     bias: Any
 
     @classmethod
-    def fit(cls, groups: Groups, examples: list[Example], vectors: Any = None) -> Self:
-        found = [features(example.text) for example in examples]
+    def fit(cls, groups: Groups, examples: list[Example], vectors: Any = None, common: Collection[str] = ()) -> Self:
+        found = [features(example.text, common) for example in examples]
         counts = Counter(feature for each in found for feature in each)
         vocabulary = sorted(feature for feature, count in counts.items() if count > 1)
         words = _Sparse(found, {feature: n for n, feature in enumerate(vocabulary)})
@@ -57,6 +67,7 @@ class Linear:
             counted[:, columns] = (total := wanted[:, columns].sum(axis=1, keepdims=True)) > 0
             wanted[:, columns] /= np.maximum(total, 1)
 
+        vector_penalty, word_penalty = PENALTIES_BY_WORDING if common else PENALTIES
         ends = [len(vocabulary), -1]
         weights = np.zeros((len(vocabulary) + dense.shape[1] + 1, wanted.shape[1]), np.float32)
         (by_word, by_vector, bias), momentum, variance = np.split(weights, ends), 0.0, 0.0
@@ -64,8 +75,8 @@ class Linear:
             errors = (_probabilities(groups, words.times(by_word) + dense @ by_vector + bias) - wanted) * counted
             gradient = np.vstack(
                 [
-                    words.transposed_times(errors) + WORD_PENALTY * by_word,
-                    dense.T @ errors + VECTOR_PENALTY * by_vector,
+                    words.transposed_times(errors) + word_penalty * by_word,
+                    dense.T @ errors + vector_penalty * by_vector,
                     errors.sum(axis=0),
                 ]
             )
@@ -80,12 +91,19 @@ class Linear:
     def scores(self, texts: Sequence[str], vectors: Any = None) -> list[Scores]:
         if not texts:
             return []
-        odds = _Sparse(list(map(features, texts)), self._numbers).times(self.word_weights) + self.bias
+        odds = (
+            _Sparse([features(text, self._common) for text in texts], self._numbers).times(self.word_weights)
+            + self.bias
+        )
         if self.reads_vectors:
             # Not `@`, whose BLAS threads go on spinning after the call.
             odds += np.einsum("nd,dl->nl", _unit(vectors), self.vector_weights)
         labels = [label for group in self.groups for label in group]
         return [dict(zip(labels, row, strict=True)) for row in _probabilities(self.groups, odds).tolist()]
+
+    @cached_property
+    def _common(self) -> set[str]:
+        return {word for feature in self.vocabulary if feature.startswith(WORDING) for word in feature.split()[1:]}
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

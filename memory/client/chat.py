@@ -105,7 +105,10 @@ class Chat:
             owners["visitor_session" if owners["agent"] else "session"] = session
         excluded = session if in_prompt is None else None
         return self._store._call(
-            operations.CONTEXT, dict(query=latest, **owners, exclude_session=excluded, max_tokens=max_tokens, **options)
+            operations.CONTEXT,
+            dict(
+                query=latest, **owners, exclude_session=excluded, for_session=session, max_tokens=max_tokens, **options
+            ),
         )
 
     def _call(self, operation: Operation, **arguments: Any) -> Any:

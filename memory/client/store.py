@@ -12,6 +12,7 @@ from memory.client import typed_collections as typed
 from memory.client.base import Transport
 from memory.client.blocks import BlockCalls
 from memory.client.chat import Chat
+from memory.client.withdrawals import Recalls, Withdrawals
 from memory.client.writing import WriteCalls
 from memory.contract import operations
 from memory.contract.arguments import PagingOptions
@@ -59,6 +60,14 @@ class MemoryStore(WriteCalls, BlockCalls):
         return self._call(operations.FORGET_DEVELOPER, locals())
 
     aforget_developer = async_twin(forget_developer)
+
+    @property
+    def withdrawals(self) -> Withdrawals:
+        return Withdrawals(self)
+
+    @property
+    def recalls(self) -> Recalls:
+        return Recalls(self)
 
     @property
     def keys(self) -> resources.Keys:

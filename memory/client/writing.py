@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any, Unpack
 
 from memory.client.reading import ReadCalls
-from memory.contract import operations
+from memory.contract import operations, statement_ids
 from memory.contract.arguments import RecordChanges
 from memory.contract.declarations import Group
 from memory.contract.replies import as_record
@@ -20,6 +20,7 @@ from memory.types import (
     MessageRecord,
     Unset,
     UserId,
+    Withdrawn,
 )
 
 Ttl = timedelta | float | None | Unset
@@ -86,7 +87,12 @@ class WriteCalls(ReadCalls):
         return as_record(self._call(operations.ADD_DOC, locals()))
 
     def update(self, id: Id, **changes: Unpack[RecordChanges]) -> AnyRecord:
-        """Change the given fields of a memory, a message or a doc."""
+        """Change the given fields of a memory, a message or a doc. A statement gives way to a new fact."""
+        if said := self._message_of_statement(id):
+            self.withdraw(id, user=said.user, dry_run=True)  # so that nothing is stored if there is no such statement
+            fact = self._call(operations.REMEMBER, {"user": said.user, "agent": said.agent, **changes})
+            self.withdraw(id, user=said.user)
+            return fact
         return as_record(self._call(self._group_of(id)["partial_update"], {"id": id, **changes}))
 
     def restore(self, id: Id, version: int) -> MemoryRecord:
@@ -100,8 +106,28 @@ class WriteCalls(ReadCalls):
         self._call(operations.UNLINK, locals())
 
     def delete(self, id: Id) -> None:
-        """Delete a memory, a message or a doc."""
-        self._call(self._group_of(id)["destroy"], {"id": id})
+        """Delete a memory, a message or a doc. A statement is withdrawn."""
+        if said := self._message_of_statement(id):
+            self.withdraw(id, user=said.user)
+        else:
+            self._call(self._group_of(id)["destroy"], {"id": id})
+
+    def withdraw(
+        self,
+        ids: Id | Sequence[Id] = (),
+        *,
+        about: str | None = None,
+        user: UserId | Unset = UNSET,
+        agent: Id | None = None,
+        dry_run: bool = False,
+    ) -> builtins.list[Withdrawn]:
+        """Take statements, messages or facts out of all recall, by their ids or by a subject. Returns what it hides."""
+        ids = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+        return self._call(operations.WITHDRAW, locals())
+
+    def _message_of_statement(self, id: Id) -> Any:
+        message_id = statement_ids.message_of(id)
+        return message_id and self.get(message_id, kind="message", refresh_ttl=False)
 
     def _group_of(self, id: Id) -> Group:
         return operations.BY_KIND[self.get(id, refresh_ttl=False).kind]
@@ -131,4 +157,5 @@ class WriteCalls(ReadCalls):
     alink = async_twin(link)
     aunlink = async_twin(unlink)
     adelete = async_twin(delete)
+    awithdraw = async_twin(withdraw)
     aforget = async_twin(forget)

@@ -21,7 +21,7 @@ SEARCH = RECALL.add(
 CONTEXT = RECALL.add(
     "context",
     "POST context",
-    "services.context.builder.build",
+    "services.prompts.recorded.context",
     body=reading.ContextRequest,
     reply=types.Context,
     reads=True,
@@ -43,6 +43,42 @@ FORGET = RECALL.add(
     reply=replies.Forgotten,
     description="Erase all that carries every owner named.",
 )
+
+WITHDRAWALS = Group("Withdrawal", "withdrawals", open_to_users=True)
+WITHDRAW = WITHDRAWALS.add(
+    "create",
+    "POST withdrawals",
+    "services.withdrawals.hiding.withdraw",
+    body=reading.Withdraw,
+    reply=Items[types.Withdrawn],
+    description="Take sentences or facts out of all recall, with the assistant's echoes of them.",
+)
+WITHDRAWALS.add(
+    "list",
+    "GET withdrawals",
+    "services.withdrawals.hiding.listing",
+    query=reading.Withdrawals,
+    reply=Items[types.Withdrawn],
+    description="All that is withdrawn of a user's, the latest first.",
+)
+WITHDRAWALS.add(
+    "undo",
+    "POST withdrawals/<id>/undo",
+    "services.withdrawals.hiding.undo",
+    reply=Items[types.Withdrawn],
+    description="Let what was withdrawn be recalled again.",
+)
+
+RECALLS = Group("RecordedRecall", "chats", open_to_users=True)
+RECALLS.add(
+    "list",
+    "GET recalls",
+    "services.prompts.recorded.listing",
+    query=reading.RecallListing,
+    reply=Paged[types.RecallInfo],
+    description="What the turns of a user's chats were given from memory, the latest first.",
+)
+RECALLS.add("retrieve", "GET recalls/<id>", "services.prompts.recorded.get", reply=types.RecallInfo)
 
 TENANT = Group("Tenant", "search")
 MERGE = TENANT.add(

@@ -21,10 +21,13 @@ HISTORY = """
     IF TG_OP = 'UPDATE' AND NEW.content = OLD.content THEN
         NEW.version = OLD.version;
         NEW.via = OLD.via;
+        NEW.written_at = coalesce(OLD.written_at, OLD.updated_at);
         RETURN NEW;
     ELSIF TG_OP = 'UPDATE' THEN
         INSERT INTO memory_blockversion (block_version_id, developer_id, block_id, version, content, changed_at, via)
-        VALUES (memory_uuid7(), OLD.developer_id, OLD.block_id, OLD.version, OLD.content, OLD.updated_at, OLD.via);
+        VALUES (memory_uuid7(), OLD.developer_id, OLD.block_id, OLD.version, OLD.content,
+                coalesce(OLD.written_at, OLD.updated_at), OLD.via);
+        NEW.written_at = NULL;
         NEW.version = OLD.version + 1;
         NEW.via = '';
     END IF;
@@ -53,6 +56,9 @@ class Block(TenantModel, Timestamped):
     read_only = models.BooleanField(default=False, help_text="Refuses an agent's edits, but not a full save.")
     version = models.PositiveIntegerField(db_default=1, editable=False)
     via = models.CharField(db_default="", editable=False)
+    written_at = models.DateTimeField(
+        null=True, editable=False, help_text="Of its text, if other fields changed since."
+    )
 
     class Meta:
         constraints = [
@@ -70,7 +76,7 @@ class Block(TenantModel, Timestamped):
                 name="memory_block_fits", condition=Q(char_limit__gte=Length("content") + BEYOND_16_BITS)
             ),
             Trigger(name="memory_block_history", event="BEFORE INSERT OR UPDATE", body=HISTORY),
-            timestamps_trigger("block"),
+            timestamps_trigger("block", ignoring=("written_at",)),
             signal_trigger("block", ("key", "content", "description", "user_id")),
         ]
 
@@ -85,7 +91,7 @@ class Block(TenantModel, Timestamped):
 
     @property
     def changed_at(self) -> Any:
-        return self.updated_at
+        return self.written_at or self.updated_at
 
     def screen(self, only: Iterable[str] | None = None) -> None:
         """The hook may change the length, so the room is checked after it."""

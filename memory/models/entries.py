@@ -22,7 +22,7 @@ from memory.text.markers import OUR_TOOLS, recallable
 from memory.types import Json, Role
 
 ROLES = {name: name for name in get_args(Role)}
-TEXT = ("content", "name", "role", "language", "pending", "occurred_at")  # which decides what "tomorrow" is
+TEXT = ("content", "name", "role", "language", "pending", "withdrawn", "occurred_at")  # the last dates "tomorrow"
 NEXT_POSITION = """
     PERFORM FROM memory_session WHERE session_id = NEW.session_id FOR NO KEY UPDATE;
     SELECT coalesce(max(position) + 1, 0) INTO NEW.position FROM memory_entry WHERE session_id = NEW.session_id;
@@ -33,6 +33,8 @@ NEXT_POSITION = """
 DROP_OLD_TEXT = """
     NEW.parts = nullif(NEW.parts, OLD.parts);
     NEW.payload = nullif(NEW.payload, OLD.payload);
+    SELECT jsonb_agg(each) INTO NEW.withdrawn FROM jsonb_array_elements(NEW.withdrawn) each
+    WHERE strpos(NEW.content, each ->> 'text') > 0;
     RETURN NEW;
 """
 
@@ -82,6 +84,8 @@ class Entry(OwnedRecord):
     external_id = IdField(null=True, blank=True, help_text="A second message with this id is not stored.")
     utc_offset = models.DurationField(null=True, editable=False, help_text="Of the speaker's zone, if that is not UTC.")
     pending = models.BooleanField(default=False, db_default=False, editable=False, help_text="Then it is not recalled.")
+    # Each sentence has its `text`, the id of its `withdrawal`, and `is_request` if it asked for that.
+    withdrawn = models.JSONField(null=True, editable=False, help_text="The sentences that are not recalled.")
     starts_history = models.BooleanField(
         default=False, db_default=False, editable=False, help_text="A compacted history starts with it."
     )
@@ -90,6 +94,10 @@ class Entry(OwnedRecord):
 
     class Meta(OwnedRecord.Meta):
         verbose_name = "message"
+        indexes = [
+            *OwnedRecord.Meta.indexes,
+            models.Index(name="memory_entry_withdrawn", fields=["user"], condition=Q(withdrawn__isnull=False)),
+        ]
         constraints = [
             *record_constraints("entry", text=TEXT, copied=("position",)),
             models.UniqueConstraint(name="memory_entry_position", fields=["session", "position"]),
@@ -119,7 +127,7 @@ class Entry(OwnedRecord):
             ),
             Trigger(
                 name="memory_entry_summarised",
-                event="AFTER DELETE OR UPDATE OF content, pending",
+                event="AFTER DELETE OR UPDATE OF content, pending, withdrawn",
                 body=SUMMARY_GOES,
             ),
             Trigger(
@@ -180,10 +188,20 @@ class Entry(OwnedRecord):
             said += [(self.role, f"{name}({_as_text(given)})") for name, given in calls if name not in OUR_TOOLS]
         heading, most = f"{self.name}: " if self.name else "", settings().MAX_CONTENT_CHARS
         return [
-            Text(self.position, heading if role == self.role else "", recallable(text[:most], role), role)
+            Text(
+                self.position,
+                heading if role == self.role else "",
+                self.without_withdrawn(recallable(text[:most], role)),
+                role,
+            )
             for role, text in said
             if text and not self.pending
         ]
+
+    def without_withdrawn(self, text: str, mark: str = "") -> str:
+        for each in self.withdrawn or ():
+            text = text.replace(each["text"], mark).strip()
+        return text
 
     def day(self, zone: tzinfo) -> date:
         """The speaker's own date, or the date in that zone if we do not know theirs."""

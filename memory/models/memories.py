@@ -14,14 +14,14 @@ from memory.text.markers import recallable, spoken
 from memory.types import MemoryType
 
 MEMORY_TYPES = {name: name for name in get_args(MemoryType)}
-TEXT = ("content", "language")
+TEXT = ("content", "language", "withdrawal")
 
 # Two memories with ids that we chose are repeats if they have the same `fingerprint`. A dated one keeps it for good, so
 # that a replay changes nothing. One with no date loses it once superseded, since saying it again is news.
 REPEATS = """
     NEW.fingerprint = CASE
         WHEN NEW.public_id <> NEW.memory_id::text OR (TG_OP = 'INSERT' AND NEW.superseded_at IS NOT NULL) THEN NULL
-        WHEN NEW.expires_at <= statement_timestamp() THEN NULL
+        WHEN NEW.expires_at <= statement_timestamp() OR NEW.withdrawal IS NOT NULL THEN NULL
         WHEN NEW.superseded_at <= statement_timestamp() AND NEW.occurred_at = NEW.created_at THEN NULL
         ELSE memory_fingerprint(NEW.user_id, NEW.agent_id, NEW.session_id, NEW.key, NEW.content, NEW.memory_type,
                                 NEW.category, NEW.metadata, nullif(NEW.occurred_at, NEW.created_at)) END;
@@ -84,7 +84,7 @@ EXTENDED = """
 
 class MemoryQuerySet(RecordQuerySet["Memory"]):
     def current(self, as_of: datetime | None = None) -> Self:
-        return self.filter(in_force(self.model, as_of))
+        return self.filter(in_force(self.model, as_of), withdrawal=None)
 
 
 class Memory(OwnedRecord):
@@ -99,6 +99,7 @@ class Memory(OwnedRecord):
     category = LabelField(default="general", db_default="general")
     key = IdField(null=True, blank=True, help_text="A later memory with the same key supersedes this one.")
     pinned = models.BooleanField(default=False, db_default=False, help_text="Then it is in every context.")
+    withdrawal = models.UUIDField(null=True, editable=False, help_text="Then it is not recalled.")
     superseded_at = models.DateTimeField(null=True, editable=False)
     superseded_by = tenant_fk("self", null=True, on_delete=models.DO_NOTHING, db_index=False, editable=False)
     extracted = models.BooleanField(db_default=False, editable=False, help_text="Then it goes with its last source.")
@@ -152,7 +153,8 @@ class Memory(OwnedRecord):
 
     def texts(self) -> list[Text]:
         """Credentials are masked in an extracted fact, but not in one that was saved on purpose."""
-        return [Text(0, "", (recallable if self.extracted is True else spoken)(self.content))]
+        text = (recallable if self.extracted is True else spoken)(self.content)
+        return [] if self.withdrawal else [Text(0, "", text)]
 
 
 class MemoryVersion(TenantModel):

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
 
+from memory.db.fields import ArrayField, GinIndex
 from memory.models.base import TenantModel, primary_key, tenant_constraints, tenant_fk
 
 
@@ -20,6 +21,8 @@ class Recall(TenantModel):
     turn = models.CharField(blank=True, help_text="Its place in a prompt. It has none if it was made as a context.")
     today = models.DateField()
     lines = models.JSONField(default=list)
+    records = ArrayField(models.UUIDField(), default=list, help_text="Those that its lines quote.")
+    earlier = ArrayField(models.UUIDField(), default=list, help_text="The recalls that its prompt had already.")
     created_at = models.DateTimeField(db_default=Now(), editable=False)
     expires_at = models.DateTimeField(null=True, help_text="It has none while the chat's prompt repeats it.")
 
@@ -27,6 +30,7 @@ class Recall(TenantModel):
         constraints = tenant_constraints("recall", "session", "user", "agent", "entry")
         indexes = [
             models.Index(name="memory_recall_in_use", fields=["session"], condition=Q(expires_at=None)),
+            GinIndex(name="memory_recall_records", fields=["records"]),
             models.Index(name="memory_recall_expiry", fields=["expires_at"], condition=Q(expires_at__isnull=False)),
         ]
 

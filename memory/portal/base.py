@@ -19,6 +19,8 @@ from memory.db import connections
 from memory.models.visibility import Visibility
 from memory.services.integration import logins
 
+ROLES = ["user", "assistant"]  # a system prompt or a tool's result was not said to them
+
 
 class PortalMixin(LoginRequiredMixin):
     """Acts as the signed-in person, and shows no agent's knowledge."""

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +10,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.generic import FormView, ListView, TemplateView, View
+from django.views.generic import FormView, ListView, TemplateView
 
+from memory.contract import validation
 from memory.contract.conf import settings
 from memory.contract.errors import Conflict, InvalidInput
 from memory.contract.inputs.base import parse
@@ -18,28 +20,14 @@ from memory.contract.inputs.blocks import BlockKey, BlockSave
 from memory.contract.inputs.reading import Forget, Search
 from memory.models import Block, Doc, Entry, Memory, Session
 from memory.models.kinds import OWNED_KINDS
-from memory.portal.base import PortalMixin
+from memory.portal import profile
+from memory.portal.base import ROLES, PortalMixin
 from memory.portal.forms import CorrectionForm, EraseForm
 from memory.services import blocks, chats, forget, records, search
 from memory.services.common import values
-from memory.transfer import export
 
 HITS = 25
 LEAST_RELEVANCE = 0.1
-ROLES = ["user", "assistant"]  # a system prompt or a tool's result was not said to them
-
-
-class FactList(PortalMixin, ListView):
-    """Lists the person's facts, including those that were replaced, since we still hold them."""
-
-    template_name = "memory/portal/facts.html"
-
-    def get_queryset(self) -> Any:
-        is_current = Exists(Memory.objects.filter(pk=OuterRef("pk")).current())
-        return self.own(Memory).annotate(is_current=is_current).order_by("-is_current", "-occurred_at", "-pk")
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(notes=self.own(Block).order_by("key"), **context)
 
 
 class DocumentList(PortalMixin, ListView):
@@ -56,13 +44,23 @@ class SearchResults(PortalMixin, TemplateView):
     template_name = "memory/portal/search.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        query = self.request.GET.get("q", "").strip()[: settings().MAX_QUERY_CHARS]
+        query = validation.clean_text(self.request.GET.get("q", "")).strip()[: settings().MAX_QUERY_CHARS]
         options = {"limit": HITS, "min_relevance": LEAST_RELEVANCE, "roles": ROLES, "refresh_ttl": False}
         request = parse(Search, {"query": query, "user": self.principal.user, **options})
         found = search.search_with_pks(self.developer_id, request) if query else []
         sessions = dict(Entry.objects.filter(pk__in=[pk for pk, hit in found]).values_list("pk", "session_id"))
-        hits = [{"pk": pk, "hit": hit, "session": sessions.get(pk)} for pk, hit in found]
-        return super().get_context_data(query=query, hits=hits, **context)
+        known = defaultdict(list)
+        for line in (line for topic, lines in (profile.topics_of(self) if found else ()) for line in lines):
+            known[line.pk].append(line)
+        hits = [{"pk": pk, "hit": hit, "known": known[pk], "session": sessions.get(pk)} for pk, hit in found]
+        # No search covers these two, so they are found by their very words.
+        notes = self.own(Block).filter(content__icontains=query) if query else []
+        removed = [
+            (id, lines)
+            for id, lines in profile.withdrawals_of(self)
+            if query and any(query.casefold() in each["text"].casefold() for each in lines)
+        ]
+        return super().get_context_data(query=query, hits=hits, notes=notes, withdrawals=removed, **context)
 
 
 class ConversationMixin(PortalMixin):
@@ -96,7 +94,9 @@ class Conversation(ConversationMixin, ListView):
         )
 
     def get(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
-        """`at` opens the page that has the message with that position."""
+        """`at` opens the page that has the message with that position. By default it opens at its end."""
+        if not request.GET:
+            self.kwargs["page"] = "last"
         if (at := request.GET.get("at", "")).isdecimal() and len(at) < 10:
             before = self.get_queryset().filter(position__lte=int(at)).count()
             self.kwargs["page"] = max(before - 1, 0) // self.paginate_by + 1
@@ -118,6 +118,15 @@ class ChangeMixin(PortalMixin):
 
     def change(self, **fields: Any) -> HttpResponse:
         raise NotImplementedError
+
+
+class DeleteMixin(PortalMixin):
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        """A second press of the button finds nothing. Another person's row gets the same answer."""
+        try:
+            return super().dispatch(request, *args, **kwargs)
+        except Http404:
+            return self.done(_("That has been deleted already."), "memory_portal:index")
 
 
 class RecordMixin(ChangeMixin):
@@ -160,7 +169,7 @@ class Correct(RecordMixin, FormView):
         return self.done(_("It has been corrected."), self.back)
 
 
-class Delete(RecordMixin, FormView):
+class Delete(DeleteMixin, RecordMixin, FormView):
     template_name = "memory/portal/delete.html"
     form_class = Form
     models = {**RecordMixin.models, "doc": Doc}
@@ -176,7 +185,7 @@ class Delete(RecordMixin, FormView):
         return self.done(_("It has been deleted."), self.back)
 
 
-class DeleteConversation(ConversationMixin, ChangeMixin, FormView):
+class DeleteConversation(DeleteMixin, ConversationMixin, ChangeMixin, FormView):
     """Deletes a conversation. If it is shared, only this person's part is deleted."""
 
     template_name = "memory/portal/delete_conversation.html"
@@ -191,13 +200,6 @@ class DeleteConversation(ConversationMixin, ChangeMixin, FormView):
         else:
             forget.forget_owner(self.session)
         return self.done(_("The conversation has been deleted."), "memory_portal:conversations")
-
-
-class Download(PortalMixin, View):
-    def get(self, request: Any) -> Any:
-        if not self.visibility.users().exists():
-            return self.done(_("We remember nothing about you."), "memory_portal:index")
-        return export.to_download(self.developer_id, self.principal.user_id, as_csv=False)
 
 
 class Erase(ChangeMixin, FormView):

@@ -80,3 +80,9 @@ WIDER_LOOKING_BACK = 0.5
 BEST_FEW = 3  # are quoted at length, and come with their answers and their changes
 QUOTED_OF_THE_BEST = 130  # tokens
 SAME_WORDS = 0.6  # the share of their words that makes two lines look-alikes
+
+# Withdrawals. A sentence's likeness to a subject is its closeness in meaning, with these for its words and its kind.
+SUBJECT_BY_WORDS, SUBJECT_BY_KIND = 0.35, 0.2
+ON_A_SUBJECT = 0.95
+NEAR_A_SUBJECT, SUBJECT_MARGIN = 0.45, 0.15  # is enough for the nearest, and for those so near to it
+ASKS_TO_FORGET = 0.4  # the classifier's probability

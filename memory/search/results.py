@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from memory.db import sql
+from memory.models import MemoryVersion, versions
 from memory.models.kinds import ITEM_AS_HIT, KINDS, RecordKind
 from memory.models.visibility import Visibility
 from memory.search.index.candidates import Candidates
@@ -52,11 +53,15 @@ def load(ranked: Ranked, rows: list[int], explain: bool = False) -> dict[int, Se
         for kind, ids in by_kind.items()
         for record in sql.rows(STATEMENTS[kind], [ids], prepare=True)
     }
+    memories = [records[id][0] for id in by_kind[KINDS["memory"]] if id in records]
+    texts_then = versions.texts_at(MemoryVersion, "memory", memories, ranked.scope.as_of)
     results = {}
     for row, kind, passage_id, cosine in zip(rows, kinds, passage_ids, cosines, strict=True):
         if passage_id in records:
             pk, passage, *values = records[passage_id]
             fields = dict(zip(kind.result_fields, values, strict=True))
+            if pk in texts_then:
+                fields |= {"content": (passage := texts_then[pk]), "passage": None}
             parts = {name: float(part[row]) for name, part in ranked.parts.items()} if explain else None
             score, relevance = float(ranked.scores[row]), float(ranked.relevance[row])
             results[row] = SearchResult(kind, pk, passage, fields, score, cosine, relevance, parts)

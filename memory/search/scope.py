@@ -1,6 +1,7 @@
 """The scope of a search: which records it may return."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 from uuid import UUID
@@ -28,6 +29,7 @@ class SearchScope:
     records: dict[str, QuerySet[Any]] | None = field(default=None, compare=False)
     # Messages that the caller has at hand: those of one session, and those whose texts have these digests.
     excluded_session: UUID | None = field(default=None, compare=False)
+    as_of: datetime | None = field(default=None, compare=False)
     excluded_texts: frozenset[int] = field(default=frozenset(), compare=False)
     excluded_speakers: frozenset[int] = field(default=frozenset(), compare=False)  # as traits; 0 is the user
 

@@ -1,5 +1,6 @@
 """Memory blocks. Every change happens under the block's lock, so concurrent edits lose nothing."""
 
+from datetime import datetime
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -9,7 +10,7 @@ from django.db.models import QuerySet
 from memory.contract.errors import Conflict, InvalidInput, NotFound
 from memory.contract.inputs.blocks import BlockEdit, BlockHistory, BlockKey, BlockOwner, BlockSave, VersionCheck
 from memory.db import connections, sql
-from memory.models import Agent, Block, User
+from memory.models import Agent, Block, BlockVersion, User, versions
 from memory.services import confinement, owners
 from memory.services.common import deletion, paging, values
 from memory.services.common.transactions import write
@@ -47,10 +48,15 @@ def listing(developer_id: UUID, at: BlockOwner) -> list[BlockRecord]:
     return [_record(block, at) for block in _rows(developer_id, at).order_by("key")]
 
 
-def for_prompt(developer_id: UUID, user: str | None, agent: str | None) -> list[BlockRecord]:
+def for_prompt(
+    developer_id: UUID, user: str | None, agent: str | None, as_of: datetime | None = None
+) -> list[BlockRecord]:
     """The agent's and the user's blocks. Every context needs them, so this is one prepared statement."""
     names = {"developer": developer_id, "user": user, "agent": agent}
     found = sql.instances(Block, IN_A_PROMPT, "b", names, prepare=True) if user or agent else []
+    then = versions.texts_at(BlockVersion, "block", [block.pk for block in found], as_of)
+    for block in found:
+        block.content = then.get(block.pk, block.content)
     return [values.value(BlockRecord, block, owner=str(agent if block.agent_id else user)) for block in found]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from memory.contract.declarations import Endpoint, Operation
-from memory.services import confinement
+from memory.services import confinement, tracing
 
 
 def require_allowed(endpoint: Endpoint, open_to_users: bool) -> None:
@@ -24,9 +24,11 @@ def service_of(operation: Operation, developer_id: UUID, parent_id: Any = None, 
     `options` are for a `Resource`.
     """
     owner, name = _owner_and_name(operation.service)
-    if not ismodule(owner):
-        return getattr(owner(developer_id, parent_id, **options), name)
-    return partial(getattr(owner, name), developer_id, *operation.bound)
+    if ismodule(owner):
+        service = partial(getattr(owner, name), developer_id, *operation.bound)
+    else:
+        service = getattr(owner(developer_id, parent_id, **options), name)
+    return tracing.traced(f"memory {operation.route}", service)
 
 
 @cache

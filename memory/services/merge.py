@@ -63,8 +63,9 @@ def _move(old: User, new: User) -> None:
     sessions = {session.external_id: session for session in Session.objects.filter(user=new)}
     for session in Session.objects.filter(user=old, external_id__in=list(sessions)):
         _join_sessions(session, sessions[session.external_id])
-    for model in (*MOVED, Recall):
+    for model in MOVED:
         model.objects.filter(user=old).update(user=new)
+    Recall.objects.filter(user=old).update(user=new)
     Session.objects.filter(user=old).update(user=new)
     joined = Participant.objects.filter(user=new).values("session_id")
     Participant.objects.filter(user=old).exclude(session__in=joined).update(user=new)

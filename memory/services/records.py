@@ -1,5 +1,6 @@
 """Reading, changing and deleting memories, messages and docs."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -12,6 +13,7 @@ from memory.contract.inputs.base import HistoryPaging, Paging
 from memory.contract.inputs.reading import DocFetch, Fetch, Listing, RecordQuery
 from memory.contract.inputs.records import Change, MemoryChange, Restore
 from memory.contract.replies import Deleted
+from memory.models import MemoryVersion, versions
 from memory.models.kinds import OWNED_KINDS
 from memory.models.visibility import Visibility
 from memory.services import confinement, docs, expiry, supersession
@@ -48,7 +50,10 @@ def readable(developer_id: UUID, kind: str, reading: RecordQuery) -> QuerySet[An
 
 def listing(developer_id: UUID, kind: str, request: Listing) -> Page[Any]:
     rows = values.with_owner_names(readable(developer_id, kind, request))
-    return page(rows, request, _shown, "asc" if kind == "message" else "desc")
+    found = page(rows, request, lambda row: row, "asc" if kind == "message" else "desc")
+    then = versions.texts_at(MemoryVersion, "memory", [row.pk for row in found], request.as_of)
+    found[:] = [replace(_shown(row), content=then[row.pk]) if row.pk in then else _shown(row) for row in found]
+    return found
 
 
 def _shown(row: Any, with_vectors: bool = False) -> Any:
@@ -103,6 +108,8 @@ def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: boo
         fields |= expiry.expiry_fields(fields["ttl"])
     if "content" in fields and kind != "memory":
         fields |= row.content_fields(fields["content"])
+    if kind == "memory" and fields.get("content", row.content) != row.content:
+        deletion.facts_rejected.send(model, rows=model.objects.filter(pk=row.pk))
     if fields:
         model.objects.filter(pk=row.pk).change(**fields)
     if kind == "memory" and "occurred_at" in fields:

@@ -69,7 +69,13 @@ def scope_of(developer_id: UUID, request: Search) -> SearchScope:
     excluded = request.exclude_session and owners.find_session(developer_id, request.user, request.exclude_session)
     visibility = records.visibility_of(developer_id, request)
     return SearchScope(
-        developer_id, kinds, visibility, filtered, excluded or None, excluded_speakers=_excluded_speakers(request)
+        developer_id,
+        kinds,
+        visibility,
+        filtered,
+        excluded or None,
+        request.as_of,
+        excluded_speakers=_excluded_speakers(request),
     )
 
 
@@ -162,7 +168,12 @@ def _with_turns_around(developer_id: UUID, request: Search, hits: list[Hit]) -> 
 def _as_recalled(turn: Entry) -> MessageRecord:
     record, text = values.record(turn), "\n".join(text.body for text in turn.texts())
     parts, calls = (payloads.mapped(each, _masked) for each in (record.parts, record.tool_calls))
-    return replace(record, content=text, parts=parts if text == turn.content else None, tool_calls=calls)
+    return replace(
+        record,
+        content=text,
+        parts=parts if text == turn.content else None,
+        tool_calls=None if turn.withdrawn else calls,
+    )
 
 
 def _masked(value: Any) -> Any:

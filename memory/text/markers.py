@@ -36,8 +36,9 @@ REASONING = re.compile(
 
 # In the JSON that our tools give. Indexed again as a tool's result, a memory would outlive its deletion.
 RECALLED_KEY = "recalled_from_memory"
+TOOLS = ("remember", "search", "context", "profile", "update", "delete", "withdraw", "view_blocks", "edit_block")
 # What a model passes to these is not indexed either, or a fact would live on in the call that saved it.
-OUR_TOOLS = ("remember", "search", "context", "profile", "update", "delete", "view_blocks", "edit_block", "memory")
+OUR_TOOLS = (*TOOLS, "memory")
 
 
 def escape(text: str) -> str:

@@ -77,7 +77,7 @@ def _named(record: dict[str, Any], field: str, options: Options) -> str | None:
     value = record.get(columns.fields(record, options).get(field, ""))
     if isinstance(value, dict | list):
         raise InvalidInput("must be an id", field=field)
-    return None if value is None else str(value)
+    return None if value is None else str(value).strip()
 
 
 def chatgpt(conversation: dict[str, Any], options: Options) -> Iterator[Any]:

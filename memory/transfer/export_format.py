@@ -9,7 +9,8 @@ VERSION = 3
 READABLE = [(NAME, 1), (NAME, 2), (NAME, 3)]
 # The columns that an earlier version lacks, and what its rows get.
 ADDED: dict[Any, dict[str, Any]] = {
-    models.Memory: {"has_time": False, "pinned": False},
+    models.Memory: {"has_time": False, "pinned": False, "withdrawal": None},
+    models.Block: {"written_at": None},
     models.Entry: {
         "has_time": False,
         "payload": None,
@@ -17,6 +18,7 @@ ADDED: dict[Any, dict[str, Any]] = {
         "pending": False,
         "utc_offset": None,
         "starts_history": False,
+        "withdrawn": None,
     },
     models.Doc: {"has_time": False},
 }
@@ -64,6 +66,8 @@ DERIVED = [
     models.PendingSignal,
     models.Tombstone,
     models.FittedClassifiers,
+    models.Recall,
+    models.Window,
 ]
 DERIVED_COLUMNS = ["indexed", "index_error", "fingerprint", "staged", "source", "deleting_since"]
 

@@ -54,6 +54,7 @@ class Converter:
         if "content" not in mapping:
             raise columns.no_content(row)
         given = {field: _unquoted(row[column]) for field, column in mapping.items() if row[column] not in (None, "")}
+        given |= {name: id.strip() for name in ("user", "agent", "session") if isinstance(id := given.get(name), str)}
         fields = {**self.options.owners, "content": "", **given, "metadata": self._metadata(row, mapping)}
         if type(fields["content"]) in (int, float):
             fields["content"] = str(fields["content"])

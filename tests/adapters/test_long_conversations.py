@@ -228,7 +228,7 @@ def test_state_is_not_the_users_and_a_structured_answer_is_found(store, loopback
     loopback.answer = lambda body: shape.response(shape.reply(body, None, [call]))
     agent = Agent("openai-chat:any", output_type=Dish, capabilities=[MemoryCapability(store, user="ana")])
 
-    @agent.state()
+    @agent.state(authority="user")
     def stock() -> str:
         return "I hold 3 aubergines"
 

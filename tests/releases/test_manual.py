@@ -65,5 +65,5 @@ def test_the_chat_loop(site, loopback, store):
     assert "No satay" in site.run(
         site.bin / "python", ROOT / "examples/chat.py", "ana", "any", input="Dinner?\n", **variables
     )
-    assert "allergic to peanuts" in loopback.requests[0]["messages"][0]["content"]
+    assert "allergic to peanuts" in loopback.requests[0]["messages"][1]["content"]
     assert len(store.list("message", user="ana")) == 2

@@ -106,6 +106,24 @@ def test_from_a_long_conversation_to_a_message_and_back_after_deleting_it(browse
     browse(flow)
 
 
+def test_from_a_reply_to_what_it_was_given_to_a_withdrawal_and_a_case(browse, store):
+    session = models.Session.objects.get(external_id="tonight")
+
+    def flow(page):
+        page.goto(f"/admin/memory/session/{session.pk}/change/")
+        page.get_by_role("link", name="What it was given").last.click()
+        line = page.locator("li", has_text="I don't eat pork")
+        line.get_by_role("button", name="Withdraw").click()
+        expect(page.get_by_text("Withdrawn since")).to_be_visible()
+        page.get_by_text("Save as a case").first.click()
+        page.get_by_label("It must not have").fill("pork")
+        with page.expect_download():
+            page.get_by_role("button", name="Save the case").click()
+
+    browse(flow)
+    assert "pork" not in store.profile(user="demo-ana").text
+
+
 def test_a_key_from_its_making_to_its_revocation_and_the_reference(browse):
     def flow(page):
         page.goto("/admin/memory/apikey/add/")
@@ -167,7 +185,7 @@ def test_every_page_in_both_themes_and_on_a_phone(browse, store):
     def change(model, **filters):
         return f"{model._meta.model_name}/{model.objects.filter(**filters).first().pk}/change/"
 
-    ana = models.User.objects.get(external_id="demo-ana")
+    ana, recall = models.User.objects.get(external_id="demo-ana"), models.Recall.objects.latest("pk")
     pages = {
         "overview": "",
         "playground": f"memory/playground/?user={ana.pk}&query=what+does+her+brother+not+eat%3F",
@@ -179,6 +197,7 @@ def test_every_page_in_both_themes_and_on_a_phone(browse, store):
         "key": change(models.ApiKey),
         "add-memory": "memory/add/",
         "session": change(models.Session, external_id="birthday-dinner"),
+        "recall": f"session/{recall.session_id}/recall/{recall.pk}/",
         "memory": change(models.Memory, version=2),
         "block": change(models.Block),
         "doc": change(models.Doc),

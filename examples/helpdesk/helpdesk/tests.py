@@ -1,4 +1,6 @@
 # ruff: noqa: PT009, PT027  (Django runs these, not pytest)
+from uuid import uuid4
+
 from django.conf import settings
 from django.core.management import call_command
 from django.test import Client, TransactionTestCase, override_settings
@@ -17,19 +19,22 @@ class HelpdeskTests(TransactionTestCase):
         self.store = memory.connect(developer="acme")
         self.client.force_login(self.ana)
 
-    def ask(self, question, slug="acme"):
-        return self.client.post(f"/chat/{slug}/", {"question": question})
+    def ask(self, question, slug="acme", id=None):
+        return self.client.post(f"/chat/{slug}/", {"question": question, "id": id or uuid4()}, follow=True)
+
+    def reply(self, question, slug="acme"):
+        return self.ask(question, slug).context["said"][-1].content
 
     def said(self, user):
         return {message.content for message in self.store.list("message", user=user)}
 
     def test_answers_follow_the_articles(self):
-        self.assertEqual(self.ask("refund").context["article"], self.refunds)
+        self.assertEqual(self.reply("refund"), "A refund takes a week.")
         self.refunds.body = "A refund takes a day."
         self.refunds.save()
-        self.assertEqual(self.ask("refund").context["reply"], "A refund takes a day.")
+        self.assertEqual(self.reply("refund"), "A refund takes a day.")
         Article.objects.update(published=False)
-        self.assertIsNone(self.ask("refund").context["article"])
+        self.assertIn("our staff", self.reply("refund"))
 
     def test_the_demo_articles_are_found_after_a_sync(self):
         self.acme.delete()
@@ -41,11 +46,20 @@ class HelpdeskTests(TransactionTestCase):
     def test_organisations_are_kept_apart(self):
         self.assertEqual(self.ask("refund", "globex").status_code, 403)
         self.client.logout()
-        self.assertIsNone(self.ask("refund", "globex").context["article"])
+        self.assertIn("our staff", self.reply("refund", "globex"))
 
-    def test_the_context_has_earlier_messages(self):
-        self.ask("My printer is a Laserjet")
-        self.assertIn("Laserjet", self.ask("my printer").context["context"])
+    def test_the_conversation_stays_on_screen_and_a_form_sent_twice_counts_once(self):
+        for id in [uuid4()] * 2:
+            self.ask("My printer is a Laserjet", id=id)
+        self.assertContains(page := self.client.get("/chat/acme/"), "Laserjet", count=1)
+        self.assertIn("no-store", page["Cache-Control"])
+        self.assertEqual(Ticket.objects.count(), 1)
+
+    def test_the_portal_knows_what_was_said_and_the_assistant_is_told_what_was_added(self):
+        self.ask("I am allergic to walnuts.")
+        self.assertContains(self.client.get("/my-memory/"), "I am allergic to walnuts.")
+        self.client.post("/my-memory/add/", {"content": "My printer is a Laserjet"})
+        self.assertIn("Laserjet", self.ask("Which toner fits my printer?").context["told"].text)
 
     def test_a_visitor_is_merged_at_sign_in(self):
         self.client.logout()

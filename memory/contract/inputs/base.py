@@ -193,7 +193,7 @@ class Owners(Input):
 
     @model_validator(mode="after")
     def _with_the_agents_default_session(self) -> Self:
-        for name in ("session", "exclude_session"):
+        for name in ("session", "exclude_session", "for_session"):
             if self.user and vars(self).get(name) == DEFAULT_SESSION:
                 vars(self)[name] = default_session(self.agent)
         return self

@@ -1,7 +1,7 @@
 """Lists, searches, and what to forget."""
 
 from datetime import tzinfo
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
 
@@ -9,6 +9,7 @@ from memory.contract.conf import settings
 from memory.contract.errors import InvalidInput
 from memory.contract.inputs import payloads, sdk_objects
 from memory.contract.inputs.base import (
+    Batch,
     Count,
     Identifier,
     Input,
@@ -182,6 +183,7 @@ class ContextRequest(Owners, RecordChoice, QueryOptions):
     visitor_session: Identifier | None = Field(
         None, description="With an agent alone: a session with no user, whose records count too."
     )
+    for_session: Identifier | None = Field(None, description="Record the context as a recall of this chat.")
 
     @model_validator(mode="after")
     def _visits_an_agent(self) -> Self:
@@ -196,6 +198,27 @@ class ProfileRequest(Input):
     max_tokens: Annotated[int, Field(ge=1, le=200_000)] = Field(200_000, description="The oldest are left out first.")
     timezone: TimeZone | None = Field(None, description="Decides what a day is. By default, the server's.")
     as_of: Moment | None = None
+
+
+class Withdrawals(Input):
+    user: UserIdentifier
+
+
+class Withdraw(Withdrawals):
+    ids: Annotated[list[Identifier], Batch] = Field([], description="Of statements, messages or facts.")
+    about: Query | None = Field(None, description="A subject, such as `my diagnosis`.")
+    agent: Identifier | None = Field(None, description="Leave alone what the user told other agents.")
+    dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if bool(self.ids) == bool(self.about and self.about.strip()):
+            raise InvalidInput("give either ids or about", field="ids")
+        return self
+
+
+class RecallListing(Owners, Paging):
+    sort_by: Literal["created_at"] = "created_at"
 
 
 class McpOwners(Input):

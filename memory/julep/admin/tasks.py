@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from django.contrib import admin
+from django.db.models import OuterRef
 
 from memory.admin import access, filters, labels
 from memory.admin.base import TenantAdmin
@@ -24,7 +25,7 @@ class WrittenByTheApi(TenantAdmin):
 
 class TaskAdmin(WrittenByTheApi):
     api_input = TaskFields
-    list_display = ["name", "canonical_name", "version", "updated_at"]
+    list_display = ["name", "version", "updated_at"]
     list_filter = filters.by("agent")
     search_fields = ["versions__name", "canonical_name", "=public_id"]
     fixed = ("agent",)
@@ -64,11 +65,18 @@ class ToolForm(TenantForm):
 class ToolAdmin(TenantAdmin):
     form = ToolForm
     api_input = ToolFields
-    list_display = ["name", "type", "task"]
-    list_select_related = ["task"]
+    list_display = ["name", "type", "of_task"]
     list_filter = [*filters.by("agent"), "type"]
     search_fields = ["name"]
     fixed = ("agent", "task")
+
+    @admin.display(description="task")
+    def of_task(self, row: Any) -> str | None:
+        return row.task_title
+
+    def get_queryset(self, request: Any) -> Any:
+        named = labels.with_names(Task.objects.filter(pk=OuterRef("task")))
+        return super().get_queryset(request).annotate(task_title=named.values("task_name"))
 
 
 class StatusFilter(admin.SimpleListFilter):

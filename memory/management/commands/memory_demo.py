@@ -24,6 +24,8 @@ CHATS = {
         "We finally moved to Porto last weekend!",
         "Congratulations! Which part of town?",
         "Cedofeita, ten minutes from the office by bike.",
+        "That is a lovely area, with plenty of places to eat.",
+        "I don't eat pork, which is hard here. From now on, please keep your answers short.",
     ],
     (3, "Birthday dinner"): [
         "Can you find somewhere for my brother's birthday dinner on Friday?",
@@ -48,6 +50,7 @@ class Command(MemoryCommand):
                 owners.delete(old.id)
             made = owners.create(external_id=name, name=label, metadata=MADE_UP)
         self._memories(store)
+        self._a_turn_with_its_recall(store)
         self._run_of_a_task(store, made.id)
         self.stdout.write(f'Loaded a made-up sample. Try: memoryctl search "what can\'t Ana eat?" --user {USER}')
 
@@ -77,6 +80,12 @@ class Command(MemoryCommand):
         store.edit_block("user", USER, "USER", "append", content="Speaks Portuguese and English.")
         put = ItemPut(namespace=["demo", USER, "settings"], key="reminders", value={"channel": "e-mail", **MADE_UP})
         items.write_many(DEFAULT_DEVELOPER, [put], items.Indexing(["$"]))
+
+    def _a_turn_with_its_recall(self, store: MemoryStore) -> None:
+        chat = store.chat(user=USER, agent=AGENT, session="tonight")
+        chat.add({"role": "user", "name": "Ana", "content": "What should I cook tonight?"})
+        chat.prompt()
+        chat.add({"role": "assistant", "name": "Concierge", "content": "Baked cod, with no peanuts or sesame."})
 
     def _run_of_a_task(self, store: MemoryStore, agent_id: str) -> None:
         steps = [{"tool": "find_tables"}, {"prompt": "Choose one"}, {"return": {"reference": "_"}}]

@@ -47,6 +47,7 @@ def choose(
         needed = worth >= parameters.NEEDED if least is None else allowed
         bears = ranked.relevance >= (parameters.SURE if need.is_only("general") else parameters.LIKELY)
         needed = allowed & (bears if need.is_only("general") and least is None else needed | bears)
+        needed &= bears | ~candidates.having(Trait.FRAMED) | (least is not None)
         omissions.note("not_needed", needed)
         rows = within(ranked, _best(worth, needed), 2 * budget)
         if not (need.asks("total") or least == 0):

@@ -132,9 +132,9 @@ def _store(developer_id: UUID, job: Job, facts: list[Fact], refusals: list[str])
         return
     sql.lock([sql.lock_key("extraction", job.user_id)])
     now = Entry.objects.filter(pk__in=job.entry_ids).unexpired().order_by("pk").select_for_update(no_key=True)
-    contents = dict(now.values_list("pk", "content"))
-    # A fact whose message was deleted or edited while the model thought is dropped.
-    standing = [fact for fact in facts if contents.get(fact.source.pk) == fact.source.content]
+    contents = {entry.pk: entry.words() for entry in now}
+    # A fact whose message was deleted, edited or withdrawn while the model thought is dropped.
+    standing = [fact for fact in facts if contents.get(fact.source.pk) == fact.source.words()]
     for fact in standing:
         _store_fact(job, fact)
     jobs.as_claimed(job).update(state=Job.State.DONE, retry_at=None, facts=len(standing), error="; ".join(refusals))

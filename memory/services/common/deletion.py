@@ -6,10 +6,14 @@ from typing import Any
 
 from django.apps import apps
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from memory.db import changes, sql
-from memory.models import Doc, Tally
+from memory.models import Doc, Entry, Memory, Source, Tally
 from memory.services.common import cascades, file_storage, tombstones
+
+# Sent with `rows` before somebody deletes or corrects facts whose messages stay.
+facts_rejected = Signal()
 
 LOGGED = """
     SELECT DISTINCT model FROM django_content_type t
@@ -54,6 +58,11 @@ def prepare(*to_delete: QuerySet[Any], on_request: bool = True) -> dict[str, int
     It returns the counts of the host's rows that were deleted.
     """
     doomed = cascades.closure(to_delete) if on_request or cascades.host_has_keys() else {}
+    for facts in (rows for rows in to_delete if on_request and rows.model is Memory):
+        staying = Source.objects.exclude(entry__in=doomed[Entry]) if Entry in doomed else Source.objects.all()
+        facts_rejected.send(
+            Memory, rows=Memory.objects.filter(pk__in=staying.filter(memory__in=facts).values("memory"))
+        )
     if on_request and Doc in doomed:
         tombstones.add_for_mirrors(doomed[Doc])
     return cascades.host_changes(doomed).delete()[1] if cascades.host_has_keys() else {}

@@ -120,7 +120,9 @@ def scope_of(developer_id: UUID, request: ContextRequest) -> SearchScope:
 
 def _as_search(request: ContextRequest, **fields: Any) -> ContextSearch:
     limit = min(request.max_tokens // SHORTEST_LINE + 10, 1000)
-    return ContextSearch.model_construct(**request.given("max_tokens", "query", "min_relevance"), limit=limit, **fields)
+    return ContextSearch.model_construct(
+        **request.given("max_tokens", "query", "min_relevance", "for_session"), limit=limit, **fields
+    )
 
 
 def _draft(developer_id: UUID, request: ContextRequest, need: Need, best: int) -> Draft:
@@ -224,4 +226,6 @@ def _runners_up(ranked: Ranked, omissions: Omissions, request: ContextRequest) -
 
 def _blocks(developer_id: UUID, request: ContextRequest) -> list[BlockRecord]:
     agent = request.agent if principal.current().may_read(request.agent) else None
-    return [block for block in blocks.for_prompt(developer_id, request.user, agent) if block.content.strip()]
+    return [
+        block for block in blocks.for_prompt(developer_id, request.user, agent, request.as_of) if block.content.strip()
+    ]

@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from memory.classifiers.labels import TOPICS
+from memory.contract import statement_ids
 from memory.contract.inputs.reading import ContextRequest, RecordQuery
 from memory.models import Entry, Passage
 from memory.search import parameters, results
@@ -109,7 +110,7 @@ class Loader:
         kind: StatementKind = next((kind for kind, trait in KINDS.items() if traits & trait), "fact")
         assert hit.day
         return Statement(
-            id=f"{hit.id}:{-1 - self.candidates['chunk'][row]}",
+            id=statement_ids.of(hit.id, self.loaded[row].passage),
             text=self.loaded[row].passage,
             kind=kind,
             topic=None if kind == "instruction" else TOPICS[self.candidates.judgements[row, 2:].argmax()],
@@ -134,7 +135,7 @@ class Loader:
             for each in leaning.values()
             for at in [each.fields["position"]]
         ]
-        owners = RecordQuery.model_construct(**self.request.given("query", "max_tokens"))
+        owners = RecordQuery.model_construct(**self.request.given("query", "max_tokens", "for_session"))
         readable = records.readable(self.ranked.scope.developer_id, "message", owners).filter(reduce(or_, near))
         passages = Passage.objects.filter(entry__in=readable, search_index__state="live", chunk=0).order_by("-position")
         turns = list(passages.values_list("session", "position", "traits", "text", "entry"))

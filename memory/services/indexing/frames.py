@@ -38,7 +38,7 @@ def may_revise(reply: Turn, turn: Trait) -> bool:
     """Whether the user's turn, which was judged before this reply came, must be judged again."""
     if turn & NOT_FROM_USER:
         return False
-    return _is(reply, "reply") if turn & Trait.IN_DOUBT else _is(reply, "feedback") and not turn & Trait.FRAMED
+    return _ends_a_frame(reply) if turn & Trait.IN_DOUBT else _is(reply, "feedback") and not turn & Trait.FRAMED
 
 
 def _of_the_user(turn: Turn, state: Trait, reply: Turn | None) -> Trait:
@@ -48,7 +48,7 @@ def _of_the_user(turn: Turn, state: Trait, reply: Turn | None) -> Trait:
         return found | CONTINUED | Trait.IN_TEXT
     if scores["closes"] < LIKELY and (state & Trait.IN_GAME or (state & Trait.IN_TEXT and turn.is_prose)):
         seems_plain = scores["plain"] > SURE
-        if not (seems_plain and _is(reply, "reply")):
+        if not (seems_plain and _ends_a_frame(reply)):
             return found | CONTINUED | state | Trait.IN_DOUBT * seems_plain
     kind, total = max(FRAMES, key=scores.__getitem__), sum(map(scores.__getitem__, FRAMES))
     if total > LIKELY:
@@ -57,7 +57,10 @@ def _of_the_user(turn: Turn, state: Trait, reply: Turn | None) -> Trait:
     return found | (Trait.OPENS_FRAME | Trait.IN_TEXT) * turn.has_lead_in
 
 
-def _is(reply: Turn | None, label: str) -> bool:
-    """It takes more to end a frame than to find one."""
-    least = SURE if label == "reply" else LIKELY
+def _ends_a_frame(reply: Turn | None) -> bool:
+    """It takes more to end a frame than to find one. A question may be an interviewer's."""
+    return reply is not None and _is(reply, "reply", SURE) and not reply.traits & Trait.ASKS
+
+
+def _is(reply: Turn | None, label: str, least: float = LIKELY) -> bool:
     return reply is not None and bool(reply.traits & Trait.FROM_ASSISTANT) and reply.scores[label] > least

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Sequence
+from contextvars import ContextVar
+from importlib import import_module
 from typing import Any
 from uuid import UUID
 
@@ -25,6 +27,8 @@ from memory.text import analysis, dates, traits
 from memory.text.traits import NOT_FROM_USER, Trait
 
 logger = logging.getLogger("memory")
+
+_under_way = ContextVar("under_way", default=frozenset[UUID]())  # sessions
 
 BATCH = 200
 # The record's lock keeps its text from changing until its statements are in. A locked one is left for the backlog.
@@ -126,10 +130,23 @@ def _judge_facts(index: SearchIndex, passages: QuerySet[Passage], most: int | No
 
 def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
     """In the order in which they were said, since a frame lasts from one turn to the next."""
+    if session_id in _under_way.get():  # a withdrawal has indexed some of them anew, and we go on with those
+        return 0
+    token = _under_way.set(_under_way.get() | {session_id})
+    try:
+        while (count := _judge_batch(index, session_id)) is None:
+            continue
+        return count
+    finally:
+        _under_way.reset(token)
+
+
+def _judge_batch(index: SearchIndex, session_id: UUID) -> int | None:
+    """`None` if some of the messages have changed, so that it must start again."""
     passages = []
-    for passage in (
-        _unjudged(index).filter(kind="message", session=session_id).select_related("entry").order_by("position")[:BATCH]
-    ):
+    before = Entry.objects.filter(session=session_id, position=OuterRef("position") - 1, withdrawn__isnull=False)
+    waiting = _unjudged(index).filter(kind="message", session=session_id).annotate(follows_a_withdrawal=Exists(before))
+    for passage in waiting.select_related("entry").order_by("position")[:BATCH]:
         if index.has_vectors and passage.embedding is None and not passage.attempts:
             break
         passages.append(passage)
@@ -142,13 +159,15 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
     if frames.may_revise(turns[1], turns[0].traits):
         earlier = Passage.objects.filter(search_index=index, session=session_id, position=passages[0].position - 1)
         if earlier.filter(chunk=0, judged=True).update(judged=False):
-            return _judge_messages(index, session_id)
+            return None
     said = {p: p.entry.words() for p in passages if p.user_id and not p.traits & NOT_FROM_USER}
     judged = _judged_sentences(index, classifiers, said)
     for passage, turn, before, after in zip(passages, turns[1:], turns, [*turns[2:], None], strict=False):
         turn.is_prose = statements.is_prose(its := judged.get(passage, []))
         turn.has_lead_in = any(each.scores["framing"] > LIKELY for each in its)
         turn.traits |= frames.traits_of(turn, before, after)
+    if index.state == SearchIndex.State.LIVE and _has_withdrawn(passages, turns, judged):
+        return None
 
     rows, new = [], []
     for passage, turn in zip(passages, turns[1:], strict=True):
@@ -178,6 +197,24 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
     return len(saved)
 
 
+def _has_withdrawn(
+    passages: list[Passage], turns: list[frames.Turn], judged: dict[Passage, list[statements.Judged]]
+) -> bool:
+    """Obeys the first request to forget. That comes before the judgement is saved, so that none is lost in a crash."""
+    requests = import_module("memory.services.withdrawals.requests")  # by name, since it indexes messages in turn
+    for passage, turn in zip(passages, turns[1:], strict=True):
+        if request := statements.request_to_forget(judged.get(passage, []), turn):
+            requests.obey(passage.entry, request, judged[passage])
+            return True
+        if (
+            passage.traits & Trait.FROM_ASSISTANT
+            and vars(passage)["follows_a_withdrawal"]
+            and requests.hide_echoes_in(passage.entry)
+        ):
+            return True
+    return False
+
+
 def _turns(index: SearchIndex, passages: list[Passage]) -> list[frames.Turn]:
     """The turn before these passages, and then one for each."""
     first = passages[0]
@@ -205,7 +242,8 @@ def _judged_sentences(
             if isinstance(outcome, EmbedderDown):
                 raise outcome
             vectors[text] = outcome if isinstance(outcome, np.ndarray) else None
-    scores = dict(zip(texts, classifiers.scores("sentences", texts, list(map(vectors.get, texts))), strict=True))
+    both = (classifiers.scores(name, texts, list(map(vectors.get, texts))) for name in ("sentences", "forgetting"))
+    scores = {text: kinds | forgetting for text, kinds, forgetting in zip(texts, *both, strict=True)}
     found: dict[Passage, list[statements.Judged]] = {}
     for passage, sentence in pairs:
         text, tail = sentence.text, tails[sentence.text]

@@ -9,7 +9,7 @@ from memory.classifiers.fitted import Classifiers
 from memory.classifiers.labels import LASTING as LASTING_KINDS
 from memory.classifiers.labels import TOPICS
 from memory.classifiers.linear import Scores
-from memory.search.parameters import LASTING, LIKELY, POSSIBLE, SHORT_TURN
+from memory.search.parameters import ASKS_TO_FORGET, LASTING, LIKELY, POSSIBLE, SHORT_TURN
 from memory.services.indexing.frames import Turn
 from memory.text import sentences, tokens
 from memory.text.sentences import Sentence
@@ -30,13 +30,18 @@ class Judged(NamedTuple):
     scores: Scores
     vector: Any
 
+    @property
+    def is_a_statement(self) -> bool:
+        return _lasting(self.scores) >= LASTING
+
     def or_its_tail(self, scores: Scores, vector: Any) -> "Judged":
         """The words stay whole, since the start may qualify the tail. If it does, the sentence is no statement."""
         if _lasting(scores) <= _lasting(self.scores):
             return self
         share = 1 if _lasting(self.scores) >= POSSIBLE > self.scores["framing"] else LASTING
         scaled = {kind: share * scores[kind] for kind in LASTING_KINDS}
-        return Judged(self.sentence, scores | scaled | {"framing": self.scores["framing"], "leans": 0}, vector)
+        whole = {name: self.scores[name] for name in ("framing", "forget", "unnamed")}
+        return Judged(self.sentence, scores | scaled | whole | {"leans": 0}, vector)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,12 @@ def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trai
     for each in (each for each in found if not each.traits & Trait.FRAMED):
         of_message |= Trait.PERSONAL | each.traits & Trait.CHANGE
     return found, of_message
+
+
+def request_to_forget(judged: list[Judged], turn: Turn) -> Judged | None:
+    """The first sentence in which the user, speaking as themselves, asks that something be forgotten."""
+    own = (each for each in judged if each.sentence.start < _start_of_frame(judged, turn))
+    return next((each for each in own if each.scores["forget"] > max(ASKS_TO_FORGET, each.scores["fact"])), None)
 
 
 def is_prose(judged: list[Judged]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from math import inf
 from typing import Any
@@ -23,12 +24,14 @@ from memory.services.common.transactions import write
 from memory.services.context import builder, queries
 from memory.services.prompts import history, recalls, summaries
 from memory.services.prompts.history import Turn
+from memory.text.credentials import mask_credentials
 from memory.text.traits import Trait
 from memory.types import ChatItem, Json
 
 AFTER_A_CUT = 0.4  # of the budget. The larger the cut, the longer the start of the prompt then stays the same.
 MOST_RECALL = 2000  # tokens for a turn, by default
 MOST_RULES = 20  # of the instructions and limits that were given in the part of a chat that has left
+WITHDRAWN = "[withdrawn]"
 STATE = ("max_tokens", "first", "start", "shortened", "sent", "unbound")
 
 
@@ -54,7 +57,9 @@ class Prompt:
         self.summary: list[rendering.Row] = []
 
     def of_the_given(self, items: list[Json]) -> list[Turn]:
-        turns = history.repaired(_as_turns(items), may_end_in_calls=True, may_open_anywhere=True)
+        turns = history.repaired(
+            self._without_withdrawn(_as_turns(items)), may_end_in_calls=True, may_open_anywhere=True
+        )
         if (last := history.last_of_the_user(turns)) is None:
             return turns
         entry = next(
@@ -79,7 +84,7 @@ class Prompt:
             cuts.clear()
         window.max_tokens = self.request.max_tokens
         loaded = history.enough(self._since_the_first(), window.max_tokens, inf)
-        if not (turns := history.repaired(loaded)):
+        if not (turns := history.repaired(self._without_withdrawn(loaded))):
             return []
         instructions = chats.instructions(self.developer_id, self.request, turns)
         budget = max(window.max_tokens - history.size(instructions), 1)
@@ -98,6 +103,20 @@ class Prompt:
         window.shortened = {turn.key: cuts[turn.key] for turn in kept if turn.key in cuts}
         return instructions + history.shortened(kept, cuts)
 
+    def _without_withdrawn(self, turns: list[Turn]) -> list[Turn]:
+        """A request to forget stays while it is the last turn, since the model must answer it."""
+        marked = [turn.entry for turn in turns if turn.entry and turn.entry.withdrawn]
+        if self.request.history:
+            marked = list(Entry.objects.filter(session=self.session_id, withdrawn__isnull=False))
+        last, kept = history.last_of_the_user(turns), []
+        for n, turn in enumerate(turns):
+            own = (entry for entry in marked if entry == turn.entry or entry.content == turn.reading.text)
+            hidden = [
+                each["text"] for entry in own for each in entry.withdrawn or () if n != last or not each["is_request"]
+            ]
+            kept += turn.as_(_without_sentences(turn.item, hidden)) if hidden else [turn]
+        return kept
+
     def _since_the_first(self) -> Any:
         for turn in chats.newest_first(self.developer_id, self.request):
             yield turn
@@ -112,7 +131,7 @@ class Prompt:
         self.summary = summaries.rows(self.window, budget // 8)
         if new:  # what has left may now be recalled for it
             del self.recalls[new.turn]
-        stated = Passage.objects.filter(session=first.session_id, kind="statement", position__lt=first.position)
+        stated: Any = Passage.objects.filter(session=first.session_id, kind="statement", position__lt=first.position)
         rules = stated.alias(kinds=F("traits").bitand(int(Trait.INSTRUCTION | Trait.LIMIT | Trait.FRAMED)))
         rules = rules.filter(kinds__in=[int(Trait.INSTRUCTION), int(Trait.LIMIT)]).order_by("-position")
         ids = frozenset(rules.values_list("pk", flat=True)[:MOST_RULES])
@@ -158,7 +177,8 @@ class Prompt:
         had = {_identity(line) for turn in turns for recall in self._of(turn, turns) for line, _ in self._true(recall)}
         lines = [line for line in lines if _identity(line) not in had]
         today = builder.today_of(request)
-        self.recalls[key] = Recall(developer_id=self.developer_id, turn=key, entry=entry, today=today, lines=lines)
+        earlier = [recall.pk for turn in turns for recall in self._of(turn, turns) if recall.lines]
+        self.recalls[key] = recalls.new(self.developer_id, lines, turn=key, entry=entry, today=today, earlier=earlier)
         return self.recalls[key]
 
     def _of(self, turn: Turn, turns: list[Turn]) -> list[Recall]:
@@ -180,6 +200,21 @@ class Prompt:
                 self.used.append(recall)
             placed += turn.as_(edits.with_recall(turn.item, "\n".join(texts))) if texts else [turn]
         return placed
+
+
+def _without_sentences(item: Json, hidden: list[str]) -> Json:
+    def without(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        masked = mask_credentials(value)  # as the sentences are
+        return (
+            reduce(lambda text, each: text.replace(each, WITHDRAWN), hidden, masked)
+            if any(each in masked for each in hidden)
+            else value
+        )
+
+    # Its reasoning may quote them too.
+    return payloads.with_text(item, without(text)) if (text := payloads.read(item).text) != without(text) else item
 
 
 def _identity(line: Json) -> tuple[Any, ...]:
@@ -232,7 +267,7 @@ def _save(developer_id: UUID, prompt: Prompt) -> None:
     state = {name: getattr(window, name) for name in STATE}
     new = [recall for recall in prompt.used if recall not in prompt.stored]
     # What was deleted meanwhile must not come back with its owners.
-    wanted = {recall.entry_id for recall in new} - {None}
+    wanted = {recall.entry_id for recall in new if recall.entry_id}
     if wanted and len(Entry.objects.filter(pk__in=wanted).select_for_update(no_key=True).values("pk")) < len(wanted):
         return
     if window.session_id:

@@ -33,6 +33,11 @@ class Source:
 Sources = dict[str, Source]  # by a key such as "message:<id>", or "doc:<id>:<passage>"
 
 
+def new(developer_id: UUID, lines: list[Json], **fields: Any) -> Recall:
+    records = list({key.split(":")[1] for line in lines for key in line["sources"]})
+    return Recall(developer_id=developer_id, lines=lines, records=records, **fields)
+
+
 def lines_of(developer_id: UUID, found: Explanation, user: str | None) -> tuple[list[Json], Sources]:
     """A context's lines as a recall keeps them. A line whose source has gone meanwhile is left out."""
     keys = [_keys(developer_id, line, chosen, user) for line, chosen in found.lines]

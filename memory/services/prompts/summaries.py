@@ -48,7 +48,7 @@ def _extend(window: Window) -> None:
     between = (max(window.summarised, window.start - MOST_MESSAGES), window.start - 1)
     left = Entry.objects.filter(session=window.session_id, position__range=between, role__in=["user", "assistant"])
     room = prompt.SUMMARY.room(settings().LLM_CONTEXT_TOKENS) // 2
-    lines, read, end, used = [], [], window.start, 0
+    lines, read, end, used = [], list[Entry](), window.start, 0
     for entry in left.unexpired().order_by("position"):
         line = f"{entry.role.title()}: {tokens.cut(' '.join(entry.words().split()), room // 2)}"
         if (used := used + tokens.count(line)) > room and read:
