@@ -177,6 +177,7 @@ class KeyInfo:
     agents: list[str]
     read_only: bool
     manage_keys: bool
+    share: bool
     rate_limit: int | None
     created_at: datetime
     expires_at: datetime | None

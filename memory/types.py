@@ -31,6 +31,12 @@ ImportFormat = Literal[
     "html",
     "pdf",
     "docx",
+    "pptx",
+    "odt",
+    "rtf",
+    "epub",
+    "eml",
+    "whatsapp",
     "zip",
     "export",
     "langgraph",
@@ -121,6 +127,7 @@ class MemoryRecord(StoredRecord):
     category: str
     key: str | None
     pinned: bool = False
+    added_by: str | None = None  # the user who shared it with all of its agent's users
     version: int
     superseded_at: datetime | None
 
@@ -161,6 +168,7 @@ class Hit(Record):
     category: str | None = None
     key: str | None = None
     pinned: bool = False
+    added_by: str | None = None
     role: str | None = None
     name: str | None = None
     external_id: str | None = None

@@ -22,27 +22,27 @@ INSTRUCTIONS = (
 connection: ContextVar[MemoryTools] = ContextVar("connection")
 
 
-def _tool(name: str) -> Callable[..., Any]:
+def _tool(name: str, may_share: bool) -> Callable[..., Any]:
     async def run(**arguments: Any) -> Any:
         try:
             return await async_twin(connection.get().call)(name, **arguments)
         except MemoryStoreError as error:
             raise ToolError(str(error)) from error  # the text of any other exception is kept from the model
 
-    return tools.as_function(name, run)
+    return tools.as_function(tools.method_of(name, may_share), run)
 
 
 @cache
-def server() -> MCPServer:
+def server(may_share: bool) -> MCPServer:
     made = MCPServer("agent-memory", instructions=INSTRUCTIONS, log_level=None, subscriptions=False)
     for name in tools.NAMES:
         hints = ToolAnnotations(
             read_only_hint=name in tools.READING, destructive_hint=name in tools.DESTRUCTIVE, open_world_hint=False
         )
-        made.add_tool(_tool(name), annotations=hints)
+        made.add_tool(_tool(name, may_share), name, annotations=hints)
     return made
 
 
 def serve_stdio(fixed: MemoryTools) -> None:
     connection.set(fixed)
-    server().run("stdio")
+    server(fixed.may_share).run("stdio")

@@ -12,9 +12,9 @@ from memory.adapters.tools import MemoryTools
 
 
 @cache
-def _protocol() -> Any:
-    server().streamable_http_app()
-    return server().session_manager.app
+def _protocol(may_share: bool) -> Any:
+    server(may_share).streamable_http_app()
+    return server(may_share).session_manager.app
 
 
 @async_to_sync
@@ -39,7 +39,7 @@ async def respond(request: HttpRequest, body: bytes, fixed: MemoryTools) -> Http
 
     token = connection.set(fixed)
     # A manager runs only once, and keeps no session, so each request gets its own.
-    manager = StreamableHTTPSessionManager(_protocol(), stateless=True, json_response=True)
+    manager = StreamableHTTPSessionManager(_protocol(fixed.may_share), stateless=True, json_response=True)
     try:
         async with manager.run():
             await manager.handle_request(scope, incoming.get, send)

@@ -25,6 +25,11 @@ DESTRUCTIVE = ("delete", "withdraw", "edit_block")
 BlockScopeArgument = Annotated[
     BlockScope, Field(description="`user` is about this user; `agent` is seen by all of the agent's users.")
 ]
+Fact = Annotated[str, Field(description="One self-contained fact, such as 'Ana is allergic to peanuts'.")]
+FactKey = Annotated[
+    str | None,
+    Field(description="For a fact that can change, such as 'home_city'. It replaces the last one with that key."),
+]
 MinRelevance = Annotated[float | None, Field(ge=0, le=1, description="Leave out what bears less on the query.")]
 TimeZone = Annotated[str | None, Field(description="The user's, such as Europe/Lisbon. It decides what a day is.")]
 
@@ -37,20 +42,24 @@ class MemoryTools:
     user: UserId | None
     agent: Id | None
     read_only: bool = False
+    may_share: bool = False
 
-    def remember(
-        self,
-        content: Annotated[str, Field(description="One self-contained fact, such as 'Ana is allergic to peanuts'.")],
-        key: Annotated[
-            str | None,
-            Field(
-                description="For a fact that can change, such as 'home_city'. It replaces the last one with that key."
-            ),
-        ] = None,
-        category: str = "general",
-    ) -> dict[str, Any]:
+    def remember(self, content: Fact, key: FactKey = None, category: str = "general") -> dict[str, Any]:
         """Store a lasting fact or preference. Storing the same thing twice is harmless."""
         return {"id": self.store.remember(content, key=key, category=category, **self._owners).id}
+
+    def remember_or_share(
+        self,
+        content: Fact,
+        key: FactKey = None,
+        category: str = "general",
+        share: Annotated[
+            bool,
+            Field(description="Only if the user asks that everyone know it. All of this agent's users then see it."),
+        ] = False,
+    ) -> dict[str, Any]:
+        """Store a lasting fact or preference, for this user alone unless it is shared. A repeat is harmless."""
+        return {"id": self.store.remember(content, key=key, category=category, shared=share, **self._owners).id}
 
     def search(
         self,
@@ -63,7 +72,7 @@ class MemoryTools:
     ) -> dict[str, Any]:
         """Find facts, earlier messages and passages of documents, best first."""
         options: dict[str, Any] = {"kinds": kinds, "roles": roles, "min_relevance": min_relevance, "timezone": timezone}
-        shown = ("id", "kind", "content", "role", "name", "title", "section", "key")
+        shown = ("id", "kind", "content", "role", "name", "title", "section", "key", "added_by")
         results = [
             {name: getattr(hit, name) for name in shown if getattr(hit, name)}
             | {"date": str(hit.day), "relevance": round(hit.relevance, 2)}
@@ -88,7 +97,8 @@ class MemoryTools:
 
     def update(self, id: str, content: str) -> dict[str, Any]:
         """Correct the text of a memory that `search` found. The old text stays in its history."""
-        self._require_own(id)
+        if self._require_own(id).added_by and self._user_id and not self.may_share:
+            raise Forbidden("this connection cannot change what other users see")
         return {"id": self.store.update(id, content=content).id}
 
     def delete(self, id: str) -> dict[str, Any]:
@@ -136,7 +146,7 @@ class MemoryTools:
     def call(self, name: str, /, **arguments: Any) -> Any:
         if self.read_only and name not in READING:
             raise Forbidden("this connection is read-only")
-        return getattr(self, name)(**arguments)
+        return getattr(self, method_of(name, self.may_share))(**arguments)
 
     def answer(self, name: str, /, **arguments: Any) -> Any:
         """`call` for frameworks, where an error is the model's to read, and does not end the run."""
@@ -167,7 +177,7 @@ class MemoryTools:
             return owner
         raise InvalidInput("this connection has no such owner", field="scope")
 
-    def _require_own(self, id: str) -> None:
+    def _require_own(self, id: str) -> MemoryRecord:
         try:
             own = self.store.for_user(self._user_id) if self._user_id else self.store
             found = own.get(id, kind="memory", refresh_ttl=False)
@@ -175,6 +185,7 @@ class MemoryTools:
             found = None
         if not (found and self._may_change(found)):
             raise NotFound(f"there is no memory {id!r} that can be changed from here")
+        return found
 
     def _may_change(self, found: MemoryRecord) -> bool:
         if self._user_id:
@@ -196,6 +207,10 @@ def required_user(store: MemoryStore, user: UserId | None, advice: str) -> UserI
     if user is None or user == "":
         raise InvalidInput(advice, field="user")
     return user
+
+
+def method_of(tool: str, may_share: bool) -> str:
+    return "remember_or_share" if tool == "remember" and may_share else tool
 
 
 def as_function(name: str, run: Callable[..., Any]) -> Callable[..., Any]:

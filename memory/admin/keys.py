@@ -21,9 +21,10 @@ REVOKED = "Revoked."
 
 class ApiKeyForm(ExpiringForm):
     def for_the_api(self) -> dict[str, Any]:
-        """Adds the key's user even if it was not edited, since the API checks the agents against it."""
+        """Adds the key's user and agents even if they were not edited, since the API checks the rights against them."""
         user = self.cleaned_data.get("user") or self.instance.user
-        return super().for_the_api() | ({"user": user.external_id} if user else {})
+        granted = {"user": user.external_id, "agents": self.cleaned_data.get("agents", [])} if user else {}
+        return super().for_the_api() | granted
 
 
 class ApiKeyAdmin(TenantAdmin):

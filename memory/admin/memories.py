@@ -38,6 +38,13 @@ class MemoryAdmin(RecordAdmin):
     def get_queryset(self, request: Any) -> Any:
         return super().get_queryset(request).annotate(holds=ExpressionWrapper(in_force(Memory), BooleanField()))
 
+    def get_fieldsets(self, request: Any, obj: Any = None) -> Any:
+        shared = [("Shared", {"fields": ["added_by"]})] if obj and obj.added_by_id else []
+        return [*super().get_fieldsets(request, obj), *shared]
+
+    def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:
+        return [*super().get_readonly_fields(request, obj), "added_by"]
+
     @admin.display(description="current", boolean=True)
     def is_current(self, row: Any) -> bool:
         return row.holds and not row.withdrawal

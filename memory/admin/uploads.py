@@ -44,6 +44,9 @@ class UploadForm(OwnersForm):
         help_text="Which column holds what, one to a line. A row's own user or agent wins over the chosen one.",
     )
     skip_bad = forms.BooleanField(label="Skip bad rows", required=False)
+    replace = forms.BooleanField(label="Replace the earlier rows", required=False, help_text="Even if few match.")
+    add = forms.BooleanField(label="Keep the earlier rows", required=False)
+    remove_missing = forms.BooleanField(label="Delete docs that have left the zip", required=False)
     dry_run = forms.BooleanField(label="Only check it", required=False)
     field_order = ["file"]
     offers_to_add = True
@@ -75,8 +78,8 @@ class UploadForm(OwnersForm):
 
 
 def is_allowed(request: Any) -> bool:
-    """Whether this person may upload. A file can add docs, memories and messages, and replace a doc of its name."""
-    return access.may(request, "add", Doc, Memory, Entry) and access.may(request, "change", Doc)
+    """Whether this person may upload. A file can add docs, memories and messages, and replace those of its name."""
+    return access.may(request, "add", Doc, Memory, Entry) and access.may(request, "change", Doc, Memory)
 
 
 def view(model_admin: Any, request: Any) -> Any:
@@ -85,6 +88,8 @@ def view(model_admin: Any, request: Any) -> Any:
     sent = (request.POST, request.FILES) if request.method == "POST" else ()
     form, result = UploadForm(request, model_admin.admin_site, *sent, initial=request.GET.dict()), {}
     if form.is_valid():
+        if form.cleaned_data["remove_missing"] and not access.may(request, "delete", Doc):
+            raise PermissionDenied
         try:
             result = _import(request, form)
         except InvalidInput as error:
@@ -96,14 +101,16 @@ def _import(request: Any, form: UploadForm) -> dict[str, Any]:
     importer, data = form.importer(), form.cleaned_data
     with archives.uploaded(data["file"]) as file:
         report = importer.run(file, wait=False)
-    if report.added and not data["dry_run"]:
+    if (report.added or report.changed or report.removed) and not data["dry_run"]:
         for owner in [data[name] for name in form.owners] or [Developer(pk=form.developer_id)]:
-            logs.log(request, type(owner), [owner.pk], f"Uploaded a file, and stored {report.added:,} from it.")
-    replaced = sum(count for where, count in importer.stored.items() if where.replaced)
+            logs.log(
+                request,
+                type(owner),
+                [owner.pk],
+                f"Uploaded a file, and stored {report.added + report.changed:,} from it.",
+            )
     return {
         "report": report,
-        "added": report.added - replaced,
-        "replaced": replaced,
         "stored": [
             (
                 where,

@@ -18,8 +18,10 @@ NO_CREDENTIAL = "send an API key, as `Authorization: Bearer KEY` or `X-API-Key: 
 
 
 class KeyAuthentication(BaseAuthentication):
+    schemes: tuple[str, ...] = ("bearer",)
+
     def authenticate(self, request: Request) -> tuple[Any, ApiKey] | None:
-        secret = secret_of(request)
+        secret = secret_of(request, self.schemes)
         may_be_the_hosts = len(request.authenticators or ()) > 1 and not secret.startswith(keys.SECRET_START)
         if not secret or may_be_the_hosts:
             return None
@@ -33,9 +35,9 @@ class KeyAuthentication(BaseAuthentication):
         return "Bearer"
 
 
-def secret_of(request: Request) -> str:
+def secret_of(request: Request, schemes: tuple[str, ...] = KeyAuthentication.schemes) -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else request.headers.get("X-API-Key", "").strip()
+    return token.strip() if scheme.lower() in schemes else request.headers.get("X-API-Key", "").strip()
 
 
 def identify(request: Request) -> tuple[UUID, Principal]:

@@ -1,6 +1,7 @@
 """The routes without Julep's: `path("api/v1/", include("memory.api.urls"))`."""
 
 from memory.api import routing, viewsets
+from memory.api.mem0 import views as mem0
 from memory.api.views import keys, mcp, meta, store, transfer
 from memory.contract import operations
 
@@ -20,4 +21,4 @@ VIEWSETS = routing.with_plain_viewsets(
     ],
 )
 
-urlpatterns = meta.with_reference(routing.routes(VIEWSETS))
+urlpatterns = [*meta.with_reference(routing.routes(VIEWSETS)), *mem0.urlpatterns]

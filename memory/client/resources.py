@@ -128,10 +128,11 @@ class Keys(Listed[KeyInfo]):
         ttl: timedelta | float | None = None,
         rate_limit: int | None = None,
         manage_keys: bool = False,
+        share: bool = False,
     ) -> NewKey:
         """Its `secret` is given only this once. Bound to a `user`, it reads the knowledge of `agents` alone."""
         rights = {"user": user, "read_only": read_only, "manage_keys": manage_keys, "rate_limit": rate_limit}
-        return self._call("create", name=name, agents=agents, ttl=ttl, **rights)
+        return self._call("create", name=name, agents=agents, share=share, ttl=ttl, **rights)
 
     def revoke(self, id: Id) -> KeyInfo:
         """Revoke this key, and every key that it made."""

@@ -40,9 +40,11 @@ class MemoryStore(WriteCalls, BlockCalls):
 
     achats = async_twin(chats)
 
-    def for_user(self, user: UserId, *, agents: Agents = "__all__", read_only: bool = False) -> "MemoryStore":
+    def for_user(
+        self, user: UserId, *, agents: Agents = "__all__", read_only: bool = False, share: bool = False
+    ) -> "MemoryStore":
         """A store on which no call, by id either, reaches another user. It reads the knowledge of `agents`."""
-        return self._narrowed_to(Principal(user=user, agents=agents, read_only=read_only))
+        return self._narrowed_to(Principal(user=user, agents=agents, read_only=read_only, share=share))
 
     def _narrowed_to(self, caller: Principal) -> "MemoryStore":
         confined = MemoryStore._on(lambda: self._transport.narrowed_to(caller))

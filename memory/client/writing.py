@@ -1,5 +1,6 @@
 import builtins
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, Unpack
 
@@ -7,6 +8,7 @@ from memory.client.reading import ReadCalls
 from memory.contract import operations, statement_ids
 from memory.contract.arguments import RecordChanges
 from memory.contract.declarations import Group
+from memory.contract.errors import NotFound
 from memory.contract.replies import as_record
 from memory.db.executor import async_twin
 from memory.types import (
@@ -44,6 +46,7 @@ class WriteCalls(ReadCalls):
         key: str | None = None,
         supersedes: Id | None = None,
         pinned: bool = False,
+        shared: bool = False,
         id: Id | None = None,
         language: str | None = None,
         wait: bool = True,
@@ -126,8 +129,12 @@ class WriteCalls(ReadCalls):
         return self._call(operations.WITHDRAW, locals())
 
     def _message_of_statement(self, id: Id) -> Any:
-        message_id = statement_ids.message_of(id)
-        return message_id and self.get(message_id, kind="message", refresh_ttl=False)
+        if not (message_id := statement_ids.message_of(id)):
+            return None
+        with suppress(NotFound):  # a fact may have taken over its id
+            self.get(id, kind="memory", refresh_ttl=False)
+            return None
+        return self.get(message_id, kind="message", refresh_ttl=False)
 
     def _group_of(self, id: Id) -> Group:
         return operations.BY_KIND[self.get(id, refresh_ttl=False).kind]

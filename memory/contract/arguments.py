@@ -83,6 +83,9 @@ class ImportOptions(TypedDict, total=False):
     encoding: str | None
     table: str | None
     skip_bad: bool
+    replace: bool
+    add: bool
+    remove_missing: bool
     dry_run: bool
 
 

@@ -19,7 +19,8 @@ from pydantic import (
     ValidationError,
 )
 
-APP_NAME = "django-agent-memory"
+from memory.contract.folders import APP_NAME
+
 MB = 1024 * 1024
 DEFAULT_ASYNC_WORKERS = 16
 

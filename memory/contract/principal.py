@@ -23,6 +23,7 @@ class Principal:
     user: UserId | Unset | None = UNSET  # it reads as None if left out, but None is refused
     agents: Agents = ()
     read_only: bool = False
+    share: bool = False  # whether the user may add facts to the knowledge of `agents`
     # What the user signed in with, if they call us directly and not through the host's code. Only we set it.
     credential: Literal["key", "login"] | None = field(default=None, repr=False)
 
@@ -49,6 +50,9 @@ class Principal:
         """Whether it sees that agent's own knowledge."""
         return not self.user_id or self.agents == ALL or agent in self.agents
 
+    def may_share(self, agent: str | None) -> bool:
+        return not self.user_id or (self.share and self.may_read(agent))
+
     def narrowed_to(self, other: "Principal") -> "Principal":
         """What both allow."""
         if self.user not in (None, other.user):
@@ -56,11 +60,12 @@ class Principal:
         agents = other.agents
         if self.user_id:
             agents = self.agents if agents == ALL else [agent for agent in agents if self.may_read(str(agent))]
-        return replace(self, user=other.user or UNSET, agents=agents, read_only=self.read_only or other.read_only)
+        share, read_only = other.share and (self.share or not self.user_id), self.read_only or other.read_only
+        return replace(self, user=other.user or UNSET, agents=agents, read_only=read_only, share=share)
 
     def as_header(self) -> str:
         agents = self.agents if self.agents == ALL else sorted(map(str, self.agents))
-        return json.dumps({"user": self.user_id, "agents": agents, "read_only": self.read_only})
+        return json.dumps({"user": self.user_id, "agents": agents, "read_only": self.read_only, "share": self.share})
 
 
 HEADER = "Memory-For-User"  # by which `for_user` narrows a request

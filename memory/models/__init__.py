@@ -2,6 +2,7 @@ from memory.models.blocks import Block, BlockVersion
 from memory.models.docs import Doc
 from memory.models.entries import Entry, Relation
 from memory.models.extraction import Job, Source
+from memory.models.imports import ImportedRow
 from memory.models.indexes import SearchIndex
 from memory.models.integration import AccountLink, PendingSignal, Tombstone
 from memory.models.items import Item
@@ -33,6 +34,7 @@ __all__ = [
     "Execution",
     "File",
     "FittedClassifiers",
+    "ImportedRow",
     "Item",
     "Job",
     "Link",

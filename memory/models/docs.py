@@ -24,6 +24,7 @@ class Doc(OwnedRecord):
     # If the content came as a list, these are its items' lengths, so that callers get the list back as they sent it.
     snippet_lengths = models.JSONField(null=True, editable=False)
     key = IdField(null=True, blank=True, help_text="A doc added with the same key replaces this one.")
+    imported = models.JSONField(null=True, editable=False, help_text="What its file gave it, to tell later edits by.")
     source = models.CharField(  # noqa: DJ001
         null=True, editable=False, db_collation="C", help_text="The host's row that it mirrors, as `app.model:pk`."
     )

@@ -50,7 +50,13 @@ MEMORY = RecordKind(
     "memory",
     MemoryRecord,
     MemoryChange,
-    {"id": "r.public_id", **OWNED_FIELDS, **CONTENT_FIELDS, **columns("memory_type", "category", "key", "pinned")},
+    {
+        "id": "r.public_id",
+        "added_by": "(SELECT external_id FROM memory_user WHERE user_id = r.added_by_id)",
+        **OWNED_FIELDS,
+        **CONTENT_FIELDS,
+        **columns("memory_type", "category", "key", "pinned"),
+    },
 )
 MESSAGE = RecordKind(
     "message",

@@ -99,6 +99,9 @@ class Memory(OwnedRecord):
     category = LabelField(default="general", db_default="general")
     key = IdField(null=True, blank=True, help_text="A later memory with the same key supersedes this one.")
     pinned = models.BooleanField(default=False, db_default=False, help_text="Then it is in every context.")
+    added_by = tenant_fk(
+        "memory.User", null=True, db_index=False, editable=False, related_name="+", help_text="Who shared it."
+    )
     withdrawal = models.UUIDField(null=True, editable=False, help_text="Then it is not recalled.")
     superseded_at = models.DateTimeField(null=True, editable=False)
     superseded_by = tenant_fk("self", null=True, on_delete=models.DO_NOTHING, db_index=False, editable=False)
@@ -119,6 +122,7 @@ class Memory(OwnedRecord):
                 fields=["key", "user", "agent", "occurred_at"],
                 condition=Q(key__isnull=False),
             ),
+            models.Index(name="memory_memory_added_by", fields=["added_by"], condition=Q(added_by__isnull=False)),
             models.Index(
                 name="memory_memory_successor",
                 fields=["superseded_by"],
@@ -132,6 +136,7 @@ class Memory(OwnedRecord):
                 copied=("superseded_at", "pinned"),
                 also_written=("memory_type", "category", "key", "pinned"),
             ),
+            *tenant_constraints("memory", "added_by"),
             *tenant_constraints("memory", "superseded_by", on_delete="SET NULL"),
             models.UniqueConstraint(name="memory_memory_public_id", fields=["public_id", "developer"]),
             models.UniqueConstraint(name="memory_memory_once", fields=["fingerprint", "developer"]),

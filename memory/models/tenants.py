@@ -52,6 +52,12 @@ class ApiKey(TenantModel, Timestamped):
         help_text="For a key that is bound to a user: the agents whose knowledge it may read, with commas between.",
     )
     read_only = models.BooleanField(default=False)
+    share = models.BooleanField(
+        "may share",
+        default=False,
+        db_default=False,
+        help_text="For a key that is bound to a user: it may add facts to the knowledge of its agents.",
+    )
     manage_keys = models.BooleanField(
         "manages keys", default=False, db_default=False, help_text="It can make, list and revoke keys."
     )
@@ -83,6 +89,7 @@ class ApiKey(TenantModel, Timestamped):
         while maker:
             key.read_only |= maker.read_only
             key.manage_keys &= maker.manage_keys
+            key.share &= maker.share or not maker.user_id
             key.agents = [agent for agent in key.agents if not maker.user_id or agent in maker.agents]
             rates = (each.rate_limit or settings().RATE_LIMIT for each in (key, maker))
             key.rate_limit = min(filter(None, rates), default=None)

@@ -24,6 +24,7 @@ class Visibility:
     session: str | None = None
     all_users: bool = False
     with_knowledge: bool = True  # whether a user also sees the agent's own records
+    with_any_agent: bool = False  # whether a user also sees what they have with other agents
     visitor_session: str | None = None  # with an agent and no user: one userless session that is visible too
 
     def __post_init__(self) -> None:
@@ -42,7 +43,7 @@ class Visibility:
             knowledge = with_agent & of_nobody & Q(session__isnull=True)
             besides = knowledge if self.with_knowledge and is_message is not True else Q()
             if self.user:
-                seen = seen & with_it_or_none | besides
+                seen = seen & (Q() if self.with_any_agent else with_it_or_none) | besides
             elif self.all_users:
                 seen = with_agent
             elif self.session:
@@ -65,6 +66,12 @@ class Visibility:
         if self.session:
             carried &= Q(session_id=self.session_id())
         return carried
+
+    def theirs(self, model: Any) -> Q:
+        """As `owned_by_all`, and also the facts that this user has shared."""
+        if not (self.user and hasattr(model, "added_by")):
+            return self.owned_by_all()
+        return self.owned_by_all() | Q(developer_id=self.developer_id) & self._with("added_by", self.users())
 
     def users(self) -> QuerySet[User]:
         return User.objects.for_developer(self.developer_id).filter(external_id=self.user)

@@ -56,7 +56,7 @@ class PortalMixin(LoginRequiredMixin):
         return Visibility(self.developer_id, self.principal.user_id)
 
     def own(self, model: Any) -> Any:
-        rows = model.objects.filter(self.visibility.owned_by_all())
+        rows = model.objects.filter(self.visibility.theirs(model))
         return rows.unexpired() if hasattr(rows, "unexpired") else rows
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:

@@ -73,7 +73,9 @@ class Profile(PortalMixin, ListView):
         return self.own(Memory).filter(~is_current, withdrawal=None).order_by("-occurred_at", "-pk")
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(topics=topics_of(self), notes=self.own(Block).order_by("key"), **context)
+        shared = self.own(Memory).current().filter(user=None).order_by("-pk")
+        notes = self.own(Block).order_by("key")
+        return super().get_context_data(topics=topics_of(self), shared=shared, notes=notes, **context)
 
 
 class Withdrawn(PortalMixin, TemplateView):

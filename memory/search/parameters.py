@@ -28,6 +28,9 @@ WEIGHTS = {
     "identifier": 3.0,
     "date": 8.0,
     "day": 2.5,
+    "when": 1.5,
+    "event": 0.3,
+    "chat": 0.15,
     "figure": 2.4,
     "speaker": -3.7,
     "assistant": -1.75,
@@ -64,19 +67,19 @@ NEEDED = -4.5
 EARLIER_TURNS, DECAY = 5, 0.7  # of the user's, each counting for so much of the next
 SOON = timedelta(days=14)
 CORE_TOKENS = 250
-PROFILE_SHARE = 0.31  # of the budget, for what is needed but does not bear on the query's words
+PROFILE_SHARE = 0.305  # of the budget, for what is needed but does not bear on the query's words
 LOOKING_BACK_SHARE = 0.1  # the same, where the query asks about what was said
 BLOCKS_SHARE = 0.5
 
 # What a later line's likeness to an earlier one gains, and the likeness from which it may replace it
 CHANGE_BY_TOPIC, CHANGE_BY_WORDS, CHANGE_BY_SAYING_SO = 0.35, 0.5, 0.3
 MAY_REPLACE, MIGHT_REPLACE = 0.8, 0.35
-MOST_CHANGES = 4
+MOST_CHANGES = 2
 
 # Chat and docs
 BEARS_ON_A_MEMORY = 0.15  # the relevance that lets them enter if the query asks about the past; otherwise `LIKELY`
 MARGIN = (2.5, 0.35)  # how far below the best score a passage may be: a constant, and a share of that score
-WIDER_LOOKING_BACK = 0.5
+WIDER_LOOKING_BACK = 0.4
 BEST_FEW = 3  # are quoted at length, and come with their answers and their changes
 QUOTED_OF_THE_BEST = 130  # tokens
 SAME_WORDS = 0.6  # the share of their words that makes two lines look-alikes
@@ -85,4 +88,3 @@ SAME_WORDS = 0.6  # the share of their words that makes two lines look-alikes
 SUBJECT_BY_WORDS, SUBJECT_BY_KIND = 0.35, 0.2
 ON_A_SUBJECT = 0.95
 NEAR_A_SUBJECT, SUBJECT_MARGIN = 0.45, 0.15  # is enough for the nearest, and for those so near to it
-ASKS_TO_FORGET = 0.4  # the classifier's probability

@@ -52,6 +52,13 @@ def require_own_roles(messages: Iterable[Entry]) -> None:
             raise Forbidden(f"{BOUND}, and cannot write as {role!r}; store that message from your server", field="role")
 
 
+def require_sharing(agent: str | None, pinned: bool = False) -> None:
+    if not principal.current().may_share(agent):
+        raise Forbidden(f"{BOUND}, and has not been granted the right to share with that agent's users", field="shared")
+    if pinned and principal.current().user_id:
+        raise Forbidden(f"{BOUND}, and cannot pin what others read", field="pinned")
+
+
 def require_editable(block: Block) -> None:
     if block.read_only and principal.current().user_id:
         raise Forbidden(f"{BOUND}, and the block {block.key!r} is read-only")
@@ -90,3 +97,5 @@ def _check(user: str, request: Input) -> None:
             raise Forbidden(f"{BOUND}, and to the namespaces that NAMESPACE_USERS gives them", field="namespace")
     elif getattr(request, "user", user) != user:
         raise Forbidden(BOUND, field="user")
+    elif isinstance(request, NewMemory) and request.shared:
+        require_sharing(request.agent)

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from memory import signals
 from memory.contract.errors import InvalidInput, NotFound
@@ -19,6 +19,7 @@ from memory.models import (
     Block,
     Developer,
     File,
+    ImportedRow,
     Item,
     Job,
     Memory,
@@ -138,6 +139,7 @@ def plan_for(owner: Any) -> Plan:
     ]
     to_delete: Plan = {model.kind: model.objects.filter(**{field: owner}) for model in theirs}
     if field == "user":
+        to_delete["memory"] = Memory.objects.filter(Q(user=owner) | Q(added_by=owner))
         to_delete["item"] = Item.objects.for_developer(owner.developer_id).of_user(owner.external_id, owner.pk)
         to_delete["session"] = Session.objects.filter(user=owner)
     if field == "agent":
@@ -176,7 +178,7 @@ def plan_for_developer(developer_id: UUID) -> Plan:
         **{name: kind.model for name, kind in KINDS.items()},
         **{model.__name__.lower(): model for model in (Job, Block, File, Task, Session)},
         "key": ApiKey,
-        **{model.__name__.lower(): model for model in (User, Agent, Project, Secret, Usage, Receipt)},
+        **{model.__name__.lower(): model for model in (User, Agent, Project, Secret, Usage, Receipt, ImportedRow)},
         "index": SearchIndex,
     }
     developer = Developer.objects.filter(pk=developer_id).exclude(pk=DEFAULT_DEVELOPER)

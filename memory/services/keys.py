@@ -88,7 +88,7 @@ def authenticate(secret: str) -> ApiKey | None:
 def principal_of(key: ApiKey) -> Principal:
     if key.user_name is None:
         return Principal(agents=ALL, read_only=key.read_only)
-    return Principal(user=key.user_name, agents=key.agents, read_only=key.read_only, credential="key")
+    return Principal(user=key.user_name, agents=key.agents, read_only=key.read_only, share=key.share, credential="key")
 
 
 class KeyResource(Resource):
@@ -134,6 +134,8 @@ class KeyResource(Resource):
             raise Forbidden("this key has been revoked")
         if maker.user_id and not set(key.agents) <= set(maker.agents):
             raise Forbidden("is more than this key itself has", field="agents")
+        if maker.user_id and key.share and not maker.share:
+            raise Forbidden("is more than this key itself has", field="share")
         for name, field, most in (
             ("expires_at", "ttl", values.aware(maker.expires_at)),
             ("rate_limit", "rate_limit", maker.rate_limit or settings().RATE_LIMIT),

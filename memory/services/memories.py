@@ -27,16 +27,16 @@ INSERT = """
         FROM jsonb_to_recordset(%(rows)s) new (
             n int, memory_id uuid, id text, user_id uuid, agent_id uuid, session_id uuid, key text, content text,
             memory_type text, category text, metadata jsonb, occurred_at timestamptz, has_time boolean,
-            language text, ttl float8, pinned boolean)
+            language text, ttl float8, pinned boolean, added_by_id uuid)
     ), saved AS (
         INSERT INTO memory_memory AS old (
             memory_id, public_id, developer_id, user_id, agent_id, session_id, key, content, memory_type,
-            category, metadata, occurred_at, has_time, language, ttl, pinned, indexed)
+            category, metadata, occurred_at, has_time, language, ttl, pinned, added_by_id, indexed)
         SELECT DISTINCT ON (identity)
             first_value(memory_id) OVER (PARTITION BY identity ORDER BY n), coalesce(id, ''), %(developer)s,
             user_id, agent_id, session_id, key, content, memory_type, category, metadata,
             coalesce(occurred_at, statement_timestamp()), coalesce(has_time, false), coalesce(language, ''),
-            make_interval(secs => ttl), bool_or(pinned) OVER (PARTITION BY identity), true
+            make_interval(secs => ttl), bool_or(pinned) OVER (PARTITION BY identity), added_by_id, true
         FROM new ORDER BY identity, ttl DESC NULLS FIRST, n
         ON CONFLICT (fingerprint, developer_id) DO UPDATE SET
             extracted = false,
@@ -94,7 +94,8 @@ def remember(developer_id: UUID, items: Sequence[NewMemory], wait: bool = True) 
     if any(item.key or item.supersedes or item.id for item in items):
         latest = Memory.objects.in_bulk([memory.pk for memory in saved.values()])
         saved = {n: latest[memory.pk] for n, memory in saved.items()}
-    return [values.record(values.set_owner_names(saved[n], owners.names(item))) for n, item in enumerate(items)]
+    names = [(None, item.agent, None) if item.shared else owners.names(item) for item in items]
+    return [values.record(values.set_owner_names(saved[n], each)) for n, each in enumerate(names)]
 
 
 @write
@@ -125,7 +126,9 @@ def make_current(developer_id: UUID, pk: UUID) -> UUID:
         Source(developer_id=developer_id, memory_id=made, entry_id=each.entry_id) for each in memory.sources.all()
     )
     Source.objects.bulk_create(sources, ignore_conflicts=True)
-    rows.filter(pk=made).change(expires_at=memory.expires_at, extracted=memory.extracted)
+    rows.filter(pk=made).change(
+        expires_at=memory.expires_at, extracted=memory.extracted, added_by_id=memory.added_by_id
+    )
     return made
 
 
@@ -171,6 +174,7 @@ def _insert(developer_id: UUID, pairs: dict[int, tuple[NewMemory, OwnerIds]], ne
                 **Memory.screened(vars(item)),
                 **item.event_time(),
                 **ids._asdict(),
+                **({"user_id": None, "added_by_id": ids.user_id} if item.shared else {}),
                 "n": n,
                 "memory_id": uuid7(),
                 "ttl": ttl and ttl.total_seconds(),

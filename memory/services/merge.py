@@ -65,6 +65,7 @@ def _move(old: User, new: User) -> None:
         _join_sessions(session, sessions[session.external_id])
     for model in MOVED:
         model.objects.filter(user=old).update(user=new)
+    Memory.objects.filter(added_by=old).update(added_by=new)
     Recall.objects.filter(user=old).update(user=new)
     Session.objects.filter(user=old).update(user=new)
     joined = Participant.objects.filter(user=new).values("session_id")

@@ -28,7 +28,11 @@ def visibility_of(developer_id: UUID, reading: RecordQuery) -> Visibility:
     with_knowledge = not reading.agent or principal.current().may_read(reading.agent)
     owners = reading.user, reading.agent, reading.session
     return Visibility(
-        developer_id, *owners, reading.all_users, with_knowledge, getattr(reading, "visitor_session", None)
+        developer_id,
+        *owners,
+        reading.all_users,
+        with_knowledge,
+        visitor_session=getattr(reading, "visitor_session", None),
     )
 
 
@@ -70,7 +74,7 @@ def by_id(developer_id: UUID, kind: str, id: Any) -> Any:
     """To a caller who is bound to one user, anyone else's id looks like one that does not exist."""
     rows = OWNED_KINDS[kind].model.objects.for_developer(developer_id).servable()
     if user := principal.current().user_id:
-        rows = rows.filter(Visibility(developer_id, user).owned_by_all(), confinement.readable(kind))
+        rows = rows.filter(Visibility(developer_id, user).theirs(rows.model), confinement.readable(kind))
     return lookup.by_id(rows, id)
 
 
@@ -99,6 +103,8 @@ def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: boo
         raise Conflict(f"this doc mirrors a row of {row.source.partition(':')[0]}; change that row")
     if kind == "message":
         confinement.require_own_words(row)
+    if getattr(row, "added_by_id", None):
+        confinement.require_sharing(row.agent.external_id, getattr(change, "pinned", False))
     fields = change.given("wait") | change.event_time()
     if (expected := fields.pop("version", None)) and expected != row.version:
         raise Conflict(f"the memory is at version {row.version}, not {expected}", field="version")

@@ -1,23 +1,33 @@
-"""`memoryctl X` runs the management command `memory_X`."""
+"""`memoryctl X` runs the management command `memory_X`. Only `hook` is none, since it cannot wait for Django."""
 
 import os
 import sys
-from importlib import metadata
 
-import django
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import get_commands, load_command_class
-
-from memory.contract.conf import APP_NAME, suggest
+from memory.contract.folders import APP_NAME
+from memory.standalone.hook import command as hook
 
 PREFIX = "memory_"
 
 
 def main() -> None:
     name, *arguments = sys.argv[1:] or ["--help"]
-    if name == "--version":
+    if name == "hook":
+        hook.main(arguments)
+    elif name == "--version":
+        from importlib import metadata
+
         print(metadata.version(APP_NAME))
-        return
+    else:
+        _run_command(name, arguments)
+
+
+def _run_command(name: str, arguments: list[str]) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import get_commands, load_command_class
+
+    from memory.contract.conf import suggest
+
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory.standalone.settings")
     try:
         django.setup()
@@ -29,7 +39,11 @@ def main() -> None:
         load_command_class("memory", PREFIX + name).run_from_argv(["memoryctl", name, *arguments])
     elif name in ("-h", "--help", "help"):
         print("usage: memoryctl COMMAND [--help]\n")
-        for name in names:
-            print(f"  {name:<18}{load_command_class('memory', PREFIX + name).help}")
+        for name in sorted([*names, "hook"]):
+            print(f"  {name:<18}{hook.HELP if name == 'hook' else load_command_class('memory', PREFIX + name).help}")
     else:
-        sys.exit(f"memoryctl: there is no command {name!r}{suggest(name, names)}; try --help")
+        sys.exit(f"memoryctl: there is no command {name!r}{suggest(name, [*names, 'hook'])}; try --help")
+
+
+if __name__ == "__main__":
+    main()

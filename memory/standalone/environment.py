@@ -5,27 +5,22 @@ import os
 import secrets
 from contextlib import suppress
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 import environ
-import platformdirs
 import psycopg
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from psycopg.conninfo import conninfo_to_dict
 
-from memory.contract.conf import APP_NAME, Settings
+from memory.contract.conf import Settings
+from memory.contract.folders import data_dir
 from memory.standalone.postgres import LocalServer
 
 env = environ.Env()
 SITE_VARIABLES = ("DATA_DIR", "POOL_SIZE", "HTTPS")
 AS_JSON = {"DEFAULT_TTL"} | {name for name, field in Settings.model_fields.items() if isinstance(field.default, list)}
 DJANGO_KEYS = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
-
-
-def data_dir() -> Path:
-    return Path(os.environ.get("MEMORY_DATA_DIR") or platformdirs.user_data_path(APP_NAME)).expanduser().resolve()
 
 
 def database(url: str | None = None) -> dict[str, Any]:

@@ -18,8 +18,8 @@ import psycopg
 from filelock import FileLock
 from psycopg import pq
 
-from memory.contract.conf import APP_NAME
 from memory.contract.errors import Unavailable
+from memory.contract.folders import APP_NAME
 
 MAJOR = "18"  # for a new folder; an existing one keeps the version that made it
 NAME = "memory"  # of the role and of the database

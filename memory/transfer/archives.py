@@ -34,8 +34,7 @@ def uploaded(upload: Any) -> Iterator[ImportFile]:
 
 
 def in_folder(folder: Path) -> list[ImportFile]:
-    paths = ((path, path.relative_to(folder).as_posix()) for path in sorted(folder.rglob("*")))
-    return [on_disk(path, name) for path, name in paths if path.is_file() and not _is_clutter(name)]
+    return [on_disk(path, path.relative_to(folder).as_posix()) for path in sorted(folder.rglob("*")) if path.is_file()]
 
 
 @contextmanager
@@ -46,7 +45,7 @@ def in_zip(file: ImportFile, depth: int) -> Iterator[list[ImportFile]]:
         if depth:  # seeking inside a compressed member would unpack it again each time
             shutil.copyfileobj(data, copy)
         archive = require_sane(copy if depth else data)
-        members = (member for member in archive.infolist() if not member.is_dir() and not _is_clutter(member.filename))
+        members = (member for member in archive.infolist() if not member.is_dir())
         yield [
             ImportFile(
                 f"{file.name}/{member.filename}",
@@ -71,5 +70,5 @@ def require_sane(data: IO[bytes]) -> zipfile.ZipFile:
     return archive
 
 
-def _is_clutter(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..") for part in name.split("/"))

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, Self
+
+from pydantic import Field, model_validator
 
 from memory.contract import validation
 from memory.contract.errors import InvalidInput
@@ -27,7 +29,16 @@ class Options(Input):
     encoding: Label | None = None
     table: Label | None = None
     skip_bad: bool = False
+    replace: bool = Field(False, description="Supersede a table's earlier rows, even if few of them match.")
+    add: bool = Field(False, description="Keep a table's earlier rows.")
+    remove_missing: bool = Field(False, description="Delete the docs of files that have left the zip.")
     dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _replaces_or_adds(self) -> Self:
+        if self.replace and self.add:
+            raise InvalidInput("cannot be combined with replace", field="add")
+        return self
 
     @property
     def owners(self) -> dict[str, Any]:
@@ -83,6 +94,15 @@ class Report:
     refused: int = 0
     problems: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
+    changed: int = 0
+    removed: int = 0
+    clashes: list[str] = field(default_factory=list)  # where a correction by hand was kept against the file
+    missing: list[str] = field(default_factory=list)  # the files that have left a folder or a zip, whose docs stay
+
+    def clash(self, text: str) -> None:
+        self.skip("records that clash with a correction")
+        if len(self.clashes) < MAX_REPORTED:
+            self.clashes.append(validation.clean_text(text))
 
     def refuse(self, where: str, reason: object) -> None:
         self.refused += 1
@@ -98,7 +118,11 @@ class Report:
 
     def __str__(self) -> str:
         skipped = "".join(f"\nLeft out {count:,}: {reason}." for reason, count in self.skipped.items())
-        return f"Added {self.added:,}, already present {self.present:,}, refused {self.refused:,}.{skipped}"
+        named = "".join(f"\n{each}." for each in self.clashes)
+        named += "".join(f"\nNo longer there (--remove-missing deletes its doc): {name!r}" for name in self.missing)
+        changes = f" changed {self.changed:,}, removed {self.removed:,}," if self.changed or self.removed else ""
+        counts = f"Added {self.added:,},{changes} already present {self.present:,}, refused {self.refused:,}."
+        return counts + skipped + named
 
 
 @contextmanager

@@ -110,7 +110,7 @@ def chatgpt(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
             yield from _chatgpt_media(message)
         else:
             yield NOT_DIALOGUE
-    yield _chat(
+    yield chat(
         conversation.get("conversation_id") or conversation.get("id"), conversation.get("title"), messages, options
     )
 
@@ -174,7 +174,7 @@ def claude(conversation: dict[str, Any], options: Options) -> Iterator[Any]:
             yield from (NOT_TEXT for file in message.get("files") or [] if file.get("file_name") not in read)
         else:
             yield NOT_DIALOGUE
-    yield _chat(conversation.get("uuid"), conversation.get("name"), messages, options)
+    yield chat(conversation.get("uuid"), conversation.get("name"), messages, options)
 
 
 def _claude_text(block: dict[str, Any], role: str) -> str:
@@ -229,10 +229,10 @@ def openai(record: dict[str, Any], options: Options) -> Iterator[Any]:
         if not session and message["role"] == "assistant" and any(each["role"] == "user" for each in messages):
             session = digest.hexdigest()[:16]
     id = _named(record, "session", options) or record.get("conversation_id") or record.get("id")
-    yield _chat(id or f"chat-{session or digest.hexdigest()[:16]}", record.get("title"), messages, options)
+    yield chat(id or f"chat-{session or digest.hexdigest()[:16]}", record.get("title"), messages, options)
 
 
-def _chat(id: Any, title: Any, messages: list[dict[str, Any]], options: Options) -> Chat | Skipped:
+def chat(id: Any, title: Any, messages: list[dict[str, Any]], options: Options) -> Chat | Skipped:
     if not messages:
         return Skipped("conversations with no dialogue")
     owners = parse(Owners, {**options.owners, "session": id or messages[0]["external_id"]})

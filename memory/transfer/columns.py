@@ -14,13 +14,15 @@ NAMES = {
     "user": "user userid username",
     "agent": "agent agentid",
     "session": "session sessionid runid threadid",
-    "occurred_at": "occurredat date datetime timestamp createdat created time",
+    "occurred_at": "occurredat validat date datetime timestamp createdat created time",
     "category": "category topic",
     "key": "key memorykey",
     "memory_type": "memorytype",
     "expires_at": "expiresat expirationdate expires",
+    "superseded_at": "supersededat invalidat expiredat",
     "metadata": "metadata",
 }
+IDS = ("id", "uuid", "sku")  # such a column tells which row a changed one replaces
 
 
 def plain(name: str) -> str:

@@ -9,7 +9,7 @@ VERSION = 3
 READABLE = [(NAME, 1), (NAME, 2), (NAME, 3)]
 # The columns that an earlier version lacks, and what its rows get.
 ADDED: dict[Any, dict[str, Any]] = {
-    models.Memory: {"has_time": False, "pinned": False, "withdrawal": None},
+    models.Memory: {"has_time": False, "pinned": False, "withdrawal": None, "added_by_id": None},
     models.Block: {"written_at": None},
     models.Entry: {
         "has_time": False,
@@ -20,7 +20,7 @@ ADDED: dict[Any, dict[str, Any]] = {
         "starts_history": False,
         "withdrawn": None,
     },
-    models.Doc: {"has_time": False},
+    models.Doc: {"has_time": False, "imported": None},
 }
 
 # Parents before their children.
@@ -36,6 +36,7 @@ EXPORTED: list[Any] = [
     models.Relation,
     models.Memory,
     models.MemoryVersion,
+    models.ImportedRow,
     models.Link,
     models.Source,
     models.Job,

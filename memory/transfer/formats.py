@@ -2,19 +2,32 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, get_args
 
 from memory.contract.errors import InvalidInput
-from memory.transfer import chats, documents, export_format, json_stream, other_chats, sheets, tables
+from memory.transfer import (
+    chats,
+    claude_code,
+    documents,
+    export_format,
+    json_stream,
+    other_chats,
+    sheets,
+    tables,
+    whatsapp,
+)
 from memory.transfer.base import ImportFile, Options, ParsedRows, attempt
 from memory.transfer.decoding import open_text
 from memory.types import Role
 
+OPENING_LINES = 50  # a transcript may open with lines that are no messages
 BY_SUFFIX = {
     **{f".{name}": name for name in ("csv", "tsv", "xlsx", "json", "html", "pdf", "docx", "zip")},
+    **{f".{name}": name for name in ("pptx", "odt", "rtf", "epub", "eml")},
     **dict.fromkeys([".jsonl", ".ndjson"], "json"),
     **dict.fromkeys([".txt", ".text", ".rst"], "text"),
-    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".md", ".markdown", ".mdc", ".mdx"], "markdown"),
     ".htm": "html",
     ".tab": "tsv",
     ".xlsm": "xlsx",
@@ -26,6 +39,8 @@ def detect(file: ImportFile) -> str | None:
         start = data.read(200)
     if export_format.NAME.encode() in start and start.lstrip(b"\xef\xbb\xbf").startswith(b'{"format"'):
         return "export"
+    if file.path.suffix.lower() == ".txt" and whatsapp.is_a_chat(start):
+        return "whatsapp"
     if format := BY_SUFFIX.get(file.path.suffix.lower()):
         return format
     signatures = {b"%PDF": "pdf", b"PK\x03\x04": "zip", b"[": "json", b"{": "json"}
@@ -39,6 +54,8 @@ def detect(file: ImportFile) -> str | None:
 def reader(file: ImportFile, format: str, options: Options) -> Callable[[], ParsedRows]:
     if format in documents.READERS:
         return partial(iter, list(documents.read(file, format, options)))
+    if format == "whatsapp":
+        return partial(iter, list(whatsapp.read(file, options)))
     if format == "json":
         return _json(file, options)
     if format not in ("csv", "tsv", "xlsx"):
@@ -55,6 +72,8 @@ def _json(file: ImportFile, options: Options) -> Callable[[], ParsedRows]:
                     record if isinstance(record, dict | InvalidInput) else InvalidInput("is not an object"),
                 )
 
+    if any(claude_code.is_a_line(record) for _, record in islice(records(), OPENING_LINES)):
+        return lambda: claude_code.read(records(), options)
     where, first = next(((where, record) for where, record in records() if isinstance(record, dict)), ("", {}))
     if _is_a_message(first) and not options.columns:
         said = [record for _, record in records()]

@@ -22,7 +22,7 @@ BOM = "\ufeff"
 # A line opens an object where a single document would need a comma first.
 JSON_LINES = re.compile(r'[^\s,:\[]\s*\n[ \t\ufeff]*\{ *"')
 # An object may only wrap the list, as mem0's `get_all` and our own lists do.
-LIST_KEYS = {"results", "items", "memories", "data", "conversations"}
+LIST_KEYS = {"results", "items", "memories", "data", "conversations", "edges"}
 CONTENT_KEYS = {"content", "text", "memory"}
 OWNER_KEY = re.compile(r"(user|agent|session|run|thread)(_?id|_?name)?", re.IGNORECASE)
 DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
@@ -52,12 +52,18 @@ def _json_lines(text: IO[str]) -> Records:
         if not (line := line.removeprefix(BOM).strip()):
             continue
         try:
-            value = json.loads(line)
+            value = json.loads(line, parse_constant=_refuse_constant)
         except json.JSONDecodeError as error:
             value = _invalid(number, error)
+        except InvalidInput as error:
+            value = error
         except (RecursionError, ValueError):
             value = InvalidInput(f"the JSON at line {number} is nested too deeply or has too long a number")
         yield from ((number, record) for record in (value if isinstance(value, list) else [value]))
+
+
+def _refuse_constant(name: str) -> None:
+    raise InvalidInput(f"{name} is not valid JSON; write null in its place")
 
 
 def _document(events: Iterator[Event]) -> Records:

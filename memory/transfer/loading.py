@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
-from os.path import exists
 from typing import Any
 from uuid import UUID
 
@@ -14,13 +13,14 @@ from memory.contract.inputs.records import NewDoc, NewMemory
 from memory.db import connections
 from memory.db.fields import uuid7
 from memory.models import Block, Doc, Entry, Item, Memory, Session, User
-from memory.models.visibility import Visibility
-from memory.services import blocks, docs, expiry, memories, messages, owners
+from memory.services import blocks, docs, memories, messages, owners
 from memory.services.common.transactions import write
 from memory.text import hooks
+from memory.transfer import files
 from memory.transfer.base import Report, Stored
 from memory.transfer.chats import Chat
 from memory.transfer.documents import Document
+from memory.transfer.rows import Table, ends_at
 from memory.transfer.stores import StoredElsewhere
 
 BATCH = 500
@@ -52,6 +52,8 @@ class Loader:
         self.report = report
         self.dry_run = dry_run
         self.stored = stored
+        self.table: Table | None = None  # if the memories are its rows
+        self.docs: set[UUID] = set()
         self._memories: list[NewMemory] = []
         self._items: list[StoredElsewhere] = []
         self._chars = 0
@@ -71,12 +73,20 @@ class Loader:
 
     def flush(self) -> None:
         with self._writing():
-            if self._memories:
-                self._remember(self._memories)
+            if self._memories and self.table:
+                self.table.store(self._memories, self._remember)
+            elif self._memories:
+                self.report.count(sum(is_new for _, is_new in self._remember(self._memories)), len(self._memories))
             if self._items:
                 added = _put_if_absent(self.developer_id, self._items)
                 self._count(Stored("item"), added, len(self._items))
         self._memories, self._items, self._chars = [], [], 0
+
+    def finish(self) -> None:
+        self.flush()
+        if self.table:
+            with self._writing():
+                self.table.finish()
 
     def _writing(self) -> AbstractContextManager[None]:
         """A dry run does the real work and rolls it back, so that its counts are true."""
@@ -86,22 +96,30 @@ class Loader:
         self.report.count(added, of)
         self.stored[where] += added
 
-    def _remember(self, batch: list[NewMemory]) -> None:
-        ids = [memory.id for memory in batch if memory.id]
+    def _remember(self, batch: list[NewMemory]) -> list[tuple[Memory, bool]]:
+        """Each row's memory, and whether it is new."""
+        known = Memory.objects.for_developer(self.developer_id)
         taken = set(
-            Memory.objects.for_developer(self.developer_id)
-            .filter(public_id__in=ids)
+            known.unexpired()
+            .filter(public_id__in=[row.id for row in batch if row.id])
             .values_list("public_id", flat=True)
         )
-        visitors = {memory.session for memory in batch if memory.session and not memory.user}
+        visitors = {row.session for row in batch if row.session and not row.user}
         Session.objects.bulk_create(
             (Session(developer_id=self.developer_id, external_id=name) for name in visitors), ignore_conflicts=True
         )
-        before = str(uuid7())  # our ids rise with time, so a record with a greater id is new
-        saved = memories.remember(self.developer_id, [memory for memory in batch if memory.id not in taken], wait=False)
-        new = {record.id: record for record in saved if record.id in ids or record.id > before}
-        self.report.count(len(new), len(batch))
-        self.stored.update(Stored("memory", record.user, record.agent) for record in new.values())
+        before = uuid7()  # our ids rise with time, so a row with a greater id is new
+        saved = iter(memories.remember(self.developer_id, [row for row in batch if row.id not in taken], wait=False))
+        ids = [row.id if row.id in taken else next(saved).id for row in batch]
+        found = {each.public_id: each for each in known.filter(public_id__in=ids).only("public_id", "expires_at")}
+        new, results = {id for id in ids if found[str(id)].pk > before}, []
+        for row, id in zip(batch, ids, strict=True):
+            results.append((found[str(id)], is_new := id in new))
+            new.discard(id)
+            self.stored[Stored("memory", row.user, row.agent)] += is_new
+            if is_new and ends_at(row):
+                known.filter(public_id=id).update(superseded_at=ends_at(row))
+        return results
 
     def _chat(self, chat: Chat) -> None:
         before = str(uuid7())
@@ -116,39 +134,21 @@ class Loader:
         if chat.title and session.metadata.get("title") != chat.title:
             Session.objects.filter(pk=session.pk).update(metadata={**session.metadata, "title": chat.title})
 
-    def _owned(self, new: NewDoc) -> Any:
-        theirs = Doc.objects.filter(Visibility(self.developer_id, new.user, new.agent).owned_by_all())
-        return theirs.filter(**{owner: None for owner in ("user", "agent") if not getattr(new, owner)})
-
     def _document(self, found: Document) -> None:
-        """Stores a file in place of the doc at its path.
-
-        If there is none, it looks for the same file under another path.
-        """
-        new, theirs = found.doc, self._owned(found.doc).unexpired()
-        stored = Doc.screened({"title": new.title, "content": new.content[0], "metadata": new.metadata})
-        at_path = theirs.filter(key=new.key)
-        known = at_path if at_path.exists() else theirs.exclude(key=None)
-        same = known.filter(
-            title=stored["title"], metadata__contains={"sha256": stored["metadata"].get("sha256")}
-        ).first()
-        if same is None:
-            self._add_doc(new)
-            return
-        if found.has_path and same.key != new.key and not exists(str(same.key)):  # noqa: PTH110 (never raises)
-            # The file has moved, so its next change must find this doc.
-            expiry.make_way(self._owned(new).filter(key=new.key), key=None)
-            Doc.objects.filter(pk=same.pk).update(key=new.key)
-            same.key = new.key
-        is_dated = new.occurred_at in (None, same.occurred_at)
-        if not (same.content == stored["content"] and is_dated):
-            # The file is unchanged but now converts differently, so the doc is updated.
-            kept = {"occurred_at": new.occurred_at or same.occurred_at, "metadata": same.metadata | new.metadata}
-            docs.add(self.developer_id, new.model_copy(update={"wait": False, "key": same.key, **kept}))
-        self.report.count(0, 1)
+        doc, outcome = files.store(self.developer_id, found)
+        self.docs.add(doc.pk)
+        if outcome == "corrected":
+            self.report.clash(
+                f"The doc {doc.title[:80]!r} was corrected by hand, so it is kept; delete it to take the file's"
+            )
+        elif outcome == "changed":
+            self.report.changed += 1
+            self.stored[Stored("doc", found.doc.user, found.doc.agent, replaced=found.doc.title)] += 1
+        else:
+            self._count(Stored("doc", found.doc.user, found.doc.agent), outcome == "added")
 
     def _doc(self, new: NewDoc) -> None:
-        theirs = self._owned(new).unexpired()
+        theirs = files.owned(self.developer_id, new).unexpired()
         unchanged = theirs.filter(key=new.key, **Doc.screened({"title": new.title, "content": new.content[0]})).exists()
         if unchanged:
             self.report.count(0, 1)
@@ -158,7 +158,9 @@ class Loader:
     def _add_doc(self, new: NewDoc) -> None:
         before = uuid7()
         doc = docs.add(self.developer_id, new.model_copy(update={"wait": False}))
-        self._count(Stored("doc", new.user, new.agent, replaced=doc.title if doc.pk < before else ""), 1)
+        self.stored[Stored("doc", new.user, new.agent, replaced=doc.title if doc.pk < before else "")] += 1
+        self.report.changed += doc.pk < before
+        self.report.added += doc.pk > before
 
     def _block(self, block: tuple[BlockKey, BlockSave]) -> None:
         """A block that is there already may have been edited since, so it stays."""

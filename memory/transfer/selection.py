@@ -12,6 +12,7 @@ from memory.models import (
     Developer,
     Doc,
     Entry,
+    ImportedRow,
     Item,
     Participant,
     Project,
@@ -57,7 +58,8 @@ class Selection:
             if hasattr(field.related_model, "expires_at") or (
                 self.user and field.name in ("block", "session") and not hasattr(model, "metadata")
             ):
-                rows = rows.filter(**{f"{field.name}__in": self.rows(field.related_model)})
+                outlives = Q(**{field.name: None}) if model is ImportedRow and not self.user else Q()
+                rows = rows.filter(Q(**{f"{field.name}__in": self.rows(field.related_model)}) | outlives)
         return self._of_user(model, rows, self.user) if self.user else rows
 
     def _of_user(self, model: Any, rows: Any, user: User) -> QuerySet[Any]:
@@ -69,6 +71,8 @@ class Selection:
             return rows.filter(Q(user=user) | Q(user=None))
         if model in BLANKED:
             return rows.filter(self._referred_to(model, user))
+        if hasattr(model, "added_by"):
+            return rows.filter(Q(user=user) | Q(added_by=user))
         if hasattr(model, "user"):
             return rows.filter(user=user)
         follows_its_parent = {field.name for field in export_format.parents(model)} & {

@@ -10,14 +10,21 @@ from uuid import NAMESPACE_URL, uuid5
 
 from memory.contract import validation
 from memory.contract.errors import InvalidInput
-from memory.contract.inputs.base import parse
+from memory.contract.inputs.base import Moment, Owners, named_owners, parse
+from memory.contract.inputs.messages import NewMessage
 from memory.contract.inputs.records import NewMemory
 from memory.transfer import columns, moments
 from memory.transfer.base import Options, ParsedRows, Skipped, attempt
+from memory.transfer.chats import Chat
 
 NO_VALUE = {"null", "NULL", "None", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "\\N", "-"}
 NOBODYS_ROW = "is empty, so all of the agent's users would be told; if you mean that, leave the field or the column out"
+TIMES = ("occurred_at", "expires_at", "superseded_at")
 MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+
+
+class EndedMemory(NewMemory):
+    superseded_at: Moment
 
 
 def date_order(rows: Iterable[tuple[str, Any]], options: Options) -> str | None:
@@ -25,7 +32,7 @@ def date_order(rows: Iterable[tuple[str, Any]], options: Options) -> str | None:
         row.get(columns.fields(row, options).get(field, ""))
         for _, row in rows
         if isinstance(row, dict)
-        for field in ("occurred_at", "expires_at")
+        for field in TIMES
     )
     return options.date_order or moments.order_of(filter(None, dated))
 
@@ -46,7 +53,7 @@ class Converter:
         self.order = order
         self._last_of_key: dict[int, int] = {}
 
-    def memory(self, row: dict[str, Any], id: str | None = None) -> NewMemory | Skipped:
+    def memory(self, row: dict[str, Any], id: str | None = None) -> NewMemory | Chat | Skipped:
         mapping = columns.fields(row, self.options)
         for field, column in self.options.columns.items():
             if field not in mapping:
@@ -69,7 +76,7 @@ class Converter:
             # Only in our own export does a blank user surely mean the agent's knowledge.
             if "user" in mapping and "session" not in fields and list(row) != columns.CSV_COLUMNS["memory"].split():
                 raise InvalidInput(NOBODYS_ROW, field="user")
-        for name in ("occurred_at", "expires_at"):
+        for name in TIMES:
             if (value := fields.pop(name, None)) is not None and str(value) not in NO_VALUE:
                 with validation.for_field(name):
                     fields[name] = moments.read(value, self.order)
@@ -77,8 +84,15 @@ class Converter:
             fields["ttl"] = expires_at - datetime.now(UTC)
             if fields["ttl"].total_seconds() < 1:
                 return Skipped("expired")
-        memory = parse(NewMemory, {**fields, "id": id})
-        return memory.model_copy(update={"id": self._stable_id(memory)}) if memory.key and not id else memory
+        has_ended = "superseded_at" in fields
+        memory = parse(EndedMemory if has_ended else NewMemory, {**fields, "id": id})
+        if memory.user and "assistant" in (memory.metadata.get("role"), memory.metadata.get("attributed_to")):
+            return _as_the_assistants(memory, id or self._stable_id(memory))
+        return (
+            memory.model_copy(update={"id": self._stable_id(memory)})
+            if (memory.key or has_ended) and not id
+            else memory
+        )
 
     def _metadata(self, row: dict[str, Any], mapping: dict[str, str]) -> dict[str, Any]:
         rest = {name: value for name, value in row.items() if name not in mapping.values() and value not in (None, "")}
@@ -97,11 +111,22 @@ class Converter:
         chain = hash((memory.user, memory.agent, memory.key))
         # With no date, only the key's previous row tells a return to an earlier value from that value's first row.
         before = None if memory.occurred_at else self._last_of_key.get(chain)
-        described = json.dumps([before, memory.model_dump(exclude={"ttl"})], sort_keys=True, default=str)
+        described = json.dumps(
+            [before, memory.model_dump(exclude={"ttl", "pinned", "shared"})], sort_keys=True, default=str
+        )
         id = uuid5(NAMESPACE_URL, described)
         if not memory.occurred_at:
             self._last_of_key[chain] = id.int
         return str(id)
+
+
+def _as_the_assistants(memory: NewMemory, id: str) -> Chat:
+    """mem0 keeps the assistant's words as memories too. As a fact they would pass for the user's."""
+    said = {
+        name: value for name, value in memory.given().items() if name in ("content", "metadata", "occurred_at", "ttl")
+    }
+    owners = parse(Owners, named_owners(user=memory.user, agent=memory.agent, session=memory.session))
+    return Chat(owners, "", [parse(NewMessage, {**said, "role": "assistant", "external_id": id})])
 
 
 def _unquoted(value: Any) -> Any:

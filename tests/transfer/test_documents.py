@@ -1,11 +1,17 @@
 import io
+import shutil
 import socket
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from email.message import EmailMessage
 
 import docx
+import odfdo
+import pptx
 import pypdf
 import pytest
+from playwright.sync_api import sync_playwright
 from pypdf.annotations import Text
 
 import memory
@@ -79,7 +85,7 @@ def test_a_folder_of_documents(store, tmp_path):
     }
     assert dict(Doc.objects.values_list("title", "content")) == expected
     (tmp_path / "docs/a.txt").write_text("changed")
-    assert counts(memory.import_data(store, tmp_path / "docs", agent="bot")) == (1, 4, 1)
+    assert counts(memory.import_data(store, tmp_path / "docs", agent="bot")) == (0, 4, 1)
     assert (Doc.objects.count(), store.search("plain", agent="bot", mode="text")) == (5, [])
 
 
@@ -194,6 +200,11 @@ class TestConversion:
                 "<p>Name:<input value=Nora><input type=password value=x><input type=checkbox checked>Nuts",
                 "Name: Nora [x] Nuts",
             ),
+            (
+                "<style>@media print{} .old b, a:::x{color:red} .was{text-decoration:red line-through}</style><p>"
+                "<strike>1</strike> <i class=was>2</i> <span style='text-decoration-line: line-through'>3</span> 4",
+                "~~1~~ *~~2~~* ~~3~~ 4",
+            ),
             ("<select><option>Fish<option selected>Vegan</select>", "Vegan"),
             (
                 "<nav><a href=/>Home</a></nav><div class=menu>Soup</div><footer>Open 9-5</footer>",
@@ -220,7 +231,25 @@ class TestConversion:
         )
         assert (found.text, found.left_out["images"]) == (f"# Baking\n\nCookies: {prose.strip()}", 1)
 
-    def test_a_pdf_keeps_its_structure(self):
+    def test_what_words_formatting_means(self):
+        document = docx.Document()
+        document.styles.add_style("Secret", docx.enum.style.WD_STYLE_TYPE.CHARACTER).font.hidden = True
+        price = document.add_paragraph()
+        price.add_run("900").font.double_strike = True
+        price.add_run("cost 1").font.hidden = True
+        price.add_run("cost 2", "Secret")
+        price.add_run(" 750")
+        for text in ("Open", "Pour", "Wait a minute.", "Drink"):
+            document.add_paragraph(text, None if "." in text else "List Number")
+        found = converted("docx", saved(document.save))
+        assert found.text == "~~900~~ 750\n\n1. Open\n2. Pour\n\nWait a minute.\n\n3. Drink"
+        assert +found.left_out == {"pieces of hidden text": 2}
+
+    def test_bold_that_is_printed_twice_is_read_once(self):
+        assert converted("pdf", pdf("BOLD", "BT /F 12 Tf 10.3 150 Td (BOLD) Tj ET")).text == "BOLD"
+
+    @pytest.mark.parametrize("turn", [0, 90, 180, 270])
+    def test_a_pdf_keeps_its_structure(self, turn):
         rules = "".join(
             f"{10 + 50 * n} 20 m {10 + 50 * n} 80 l 10 {20 + 20 * n} m 160 {20 + 20 * n} l S " for n in range(4)
         )
@@ -236,6 +265,7 @@ class TestConversion:
             fields = {name("/Fields"): pypdf.generic.ArrayObject([writer._add_object(field)])}
             writer.root_object[name("/AcroForm")] = pypdf.generic.DictionaryObject(fields)
             writer.add_annotation(0, Text(rect=(0, 0, 9, 9), text="Ask Nora"))
+            writer.pages[0].rotate(turn)
 
         body = "Terms) Tj /F 12 Tf 0 -20 Td (The war-) ' (ranty is e-) ' (mail only, by e-mail"
         assert converted("pdf", pdf(f") Tj 0 30 Td /F 20 Tf ({body}", rules + cells, finish)).text == (
@@ -260,6 +290,62 @@ class TestConversion:
         assert found.text.strip() == ("x" if metadata else source)
 
 
+def test_slides_mail_books_and_other_word_processors(load):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = "Guests"
+    for row, texts in zip(slide.shapes.add_table(3, 3, 0, 10**7, 9, 9).table.rows, GUESTS, strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    mail = EmailMessage()
+    mail["Subject"], mail["Date"] = "Größe", "Tue, 04 Mar 2025 10:00:00 +0000"
+    mail.set_content("Café at ten", charset="latin-1")
+    mail.add_attachment(b"x", "image", "png", filename="a.png")
+    text = odfdo.Document("text")
+    text.body.extend([odfdo.Header(1, "Terms"), odfdo.Paragraph("A well-known rule.")])
+
+    def book(buffer):
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr("mimetype", "application/epub+zip")
+            archive.writestr(
+                "META-INF/container.xml", '<container><rootfiles><rootfile full-path="b.opf"/></rootfiles></container>'
+            )
+            archive.writestr(
+                "b.opf",
+                '<package><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest>'
+                '<spine><itemref idref="a"/></spine></package>',
+            )
+            archive.writestr("a.xhtml", "<html><body><h1>Poems</h1><p>Rain falls.</p></body></html>")
+
+    for name, data, title, part in [
+        ("a.pptx", saved(deck.save), "Guests", "| Nora | yes | |"),
+        ("a.eml", bytes(mail), "Größe", "Café at ten"),
+        ("a.odt", saved(text.save), "Terms", "# Terms\n\nA well-known rule."),
+        ("a.epub", saved(book), "Poems", "# Poems\n\nRain falls."),
+        ("a.rtf", r"{\rtf1\ansi Caf\'e9 {\strike 900} 750\par}", "a", "Café ~~900~~ 750"),
+        ("a.mdc", "---\nalwaysApply: true\n---\n# Rules", "Rules", "# Rules"),
+    ]:
+        assert counts(load(name, data, user="ana")) == (1, 0, 0), name
+        assert part in Doc.objects.get(title=title).content
+    assert Doc.objects.get(title="Größe").occurred_at == datetime(2025, 3, 4, 10, tzinfo=UTC)
+    assert all(load(f"cut.{suffix}", b"PK\x03\x04", user="ana").refused for suffix in ("pptx", "odt", "epub", "rtf"))
+
+
+@pytest.mark.system
+@pytest.mark.no_database
+def test_a_printed_page_in_scripts_that_run_from_the_right():
+    lines = ["שלום עולם, המחיר הוא 750 שקלים.", "مرحبا بالعالم، السعر هو 750 دينار."]
+
+    def printed():
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.set_content("".join(f"<p dir=rtl>{line}" for line in lines))
+            return page.pdf()
+
+    with ThreadPoolExecutor(1) as thread:
+        assert converted("pdf", thread.submit(printed).result()).text == "\n\n".join(lines)
+
+
 def test_front_matter(load):
     load("a.md", "---\ntitle: Trip\ndate: 2025-03-04\ntags: [rail]\n---\nTo Porto", user="ana")
     doc = Doc.objects.get()
@@ -281,6 +367,8 @@ def test_nothing_that_a_file_links_to_is_fetched(load, tmp_path):
                 "html": f'{entity}<link rel=stylesheet href="{url}"><p>&e;'
                 f'<img src="{url}"><iframe src="{url}"></iframe>',
                 "md": f"![]({url})",
+                "eml": f'Subject: x{n}\nContent-Type: text/html\n\n<p>x<img src="{url}">',
+                "rtf": rf'{{\rtf1 x{{\field{{\*\fldinst INCLUDETEXT "{url}"}}}}\par}}',
                 "docx": word(f"<w:p>{run('x')}{picture}</w:p>", link),
                 "pdf": pdf("x", finish=lambda writer, url=url: writer.add_uri(0, url, (0, 0, 9, 9))),
             }
@@ -312,7 +400,8 @@ def test_a_bad_document_names_the_cause(load, name, data, problem):
 
 def test_a_file_is_one_doc_wherever_it_comes_from(load, api, tmp_path):
     def upload(text):
-        return api.post("/import?user=ana", files={"file": ("a.txt", text)}).json()["added"]
+        report = api.post("/import?user=ana", files={"file": ("a.txt", text)}).json()
+        return report["added"] + report["changed"]
 
     for folder in ("copy", "moved", "other"):
         (tmp_path / folder).mkdir()
@@ -320,7 +409,7 @@ def test_a_file_is_one_doc_wherever_it_comes_from(load, api, tmp_path):
     assert [upload("one"), upload("two"), upload("three"), upload("three")] == [0, 1, 1, 0]
     assert load("other/a.txt", "four", user="ana").added == 1
     (tmp_path / "a.txt").unlink()
-    assert [load("moved/a.txt", text, user="ana").added for text in ("one", "edited")] == [0, 1]
+    assert [load("moved/a.txt", text, user="ana").changed for text in ("one", "edited")] == [0, 1]
     assert sorted(Doc.objects.values_list("content", flat=True)) == ["edited", "four", "three"]
     assert load("a.txt", "two", user="ben").added == 1
 

@@ -37,6 +37,8 @@ def test_an_export_imports_to_the_same_export(store, tmp_path, text, metadata):
     ids = populate(store, text)
     store.remember("linked", user=get_user_model().objects.create())
     store.remember("numbers", agent="bot", metadata=metadata)
+    (tmp_path / "table.csv").write_text("content\nrow")
+    memory.import_data(store, tmp_path / "table.csv", agent="bot")
     first = exported(store, tmp_path / "first.jsonl")
     assert {json.loads(line).get("model") for line in first} == {None, *export_format.BY_NAME}
     empty_the_database()

@@ -13,8 +13,8 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from memory.api.base import Endpoints, endpoint
-from memory.contract.conf import APP_NAME
 from memory.contract.errors import Forbidden
+from memory.contract.folders import APP_NAME
 from memory.contract.replies import Paged
 from memory.db import sql
 from memory.models import Developer, Job

@@ -12,6 +12,7 @@ from memory.contract.inputs.base import Input, OptionalUser
 from memory.transfer import archives, export
 from memory.transfer.base import Options, Report
 from memory.transfer.importer import Importer
+from memory.transfer.rows import FORGOTTEN
 
 
 class ExportQuery(Input):
@@ -36,7 +37,8 @@ class ImportViewSet(Endpoints):
                 return Importer(self.developer_id, options).run(file, wait=False)
 
             def would_add_again() -> bool:
-                return not query.dry_run and bool(run(query.model_copy(update={"dry_run": True})).added)
+                again = None if query.dry_run else run(query.model_copy(update={"dry_run": True}))
+                return bool(again and (again.added or FORGOTTEN in again.skipped))
 
             if idempotency.HEADER not in self.request.headers:
                 return _reply(run(query), query)

@@ -80,6 +80,7 @@ class KeyFields(Input):
     user: OptionalUser = Field(None, description="Binds the key to this user's own records.")
     agents: Annotated[list[Identifier], Batch] = Field([], description="Those whose knowledge a bound key may read.")
     read_only: bool = False
+    share: bool = Field(False, description="Lets a bound key add facts to the knowledge of its agents.")
     manage_keys: bool = Field(False, description="Lets it make, list and revoke keys.")
     ttl: Lifetime | None = TTL
     rate_limit: Count | None = Field(None, description="Requests a minute.")
@@ -88,6 +89,8 @@ class KeyFields(Input):
     def _grants_to_a_user(self) -> Self:
         if self.agents and not self.user:
             raise InvalidInput("needs a user, since a key without one reads everything", field="agents")
+        if self.share and not self.agents:
+            raise InvalidInput("needs a user, and the agents to share with", field="share")
         return self
 
 
@@ -110,6 +113,7 @@ class ForUser(Input):
     user: UserIdentifier
     agents: Literal["__all__"] | list[Identifier] = "__all__"
     read_only: bool = False
+    share: bool = False
 
 
 class SessionOwner(Input):

@@ -184,9 +184,15 @@ class ContextRequest(Owners, RecordChoice, QueryOptions):
         None, description="With an agent alone: a session with no user, whose records count too."
     )
     for_session: Identifier | None = Field(None, description="Record the context as a recall of this chat.")
+    only_new: bool = Field(False, description="With `for_session`: leave out of `text` what the chat was given before.")
+    whole_profile: bool = Field(False, description="With an agent: use the profile that other agents have learnt too.")
 
     @model_validator(mode="after")
-    def _visits_an_agent(self) -> Self:
+    def _has_its_owners(self) -> Self:
+        if self.whole_profile and (self.filter or self.after or self.before or self.as_of or self.roles):
+            raise InvalidInput("cannot be combined with a filter, a time or roles", field="whole_profile")
+        if self.only_new and not self.for_session:
+            raise InvalidInput("needs for_session", field="only_new")
         if self.visitor_session and (self.user or self.session or not self.agent):
             raise InvalidInput("goes only with an agent, and no user or session", field="visitor_session")
         return self
@@ -224,9 +230,12 @@ class RecallListing(Owners, Paging):
 class McpOwners(Input):
     user: OptionalUser = None
     agent: Identifier | None = None
+    share: bool = False
 
     @model_validator(mode="after")
     def _has_an_owner(self) -> Self:
+        if self.share and not (self.user and self.agent):
+            raise InvalidInput("needs a user and an agent", field="share")
         if not (self.user or self.agent):
             raise InvalidInput("name the user, the agent or both", field="user")
         return self

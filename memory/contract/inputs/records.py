@@ -68,6 +68,16 @@ class NewMemory(NewRecord):
     id: Identifier | None = Field(None, description="Your own id. Writing it again replaces the memory.")
     supersedes: Identifier | None = None
     pinned: bool = Field(False, description="Then it is in every context.")
+    shared: bool = Field(False, description="Add it to the agent's knowledge, in the user's name.")
+
+    @model_validator(mode="after")
+    def _only_adds(self) -> Self:
+        if self.shared and (not (self.user and self.agent) or self.session):
+            raise InvalidInput("needs a user and an agent, and no session", field="shared")
+        for name in ("key", "id", "supersedes", "pinned"):
+            if self.shared and getattr(self, name):
+                raise InvalidInput("cannot be given for a shared fact, which replaces and outranks nothing", field=name)
+        return self
 
 
 class OneMemory(NewMemory, WaitOption):

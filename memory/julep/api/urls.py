@@ -23,6 +23,7 @@ VIEWSETS = routing.with_plain_viewsets(
 
 urlpatterns = [
     *meta.with_reference(routing.routes(map(dialect.speaking_it, VIEWSETS))),
+    *urls.mem0.urlpatterns,
     path("sessions/<id>/chat", platform.UnsupportedViewSet.as_view({"post": "refuse"})),
     path("sessions/<id>/render", platform.UnsupportedViewSet.as_view({"post": "refuse"})),
     path("executions/<id>/transitions.stream", platform.UnsupportedViewSet.as_view({"get": "refuse"})),

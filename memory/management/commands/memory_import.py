@@ -24,6 +24,11 @@ class Command(MemoryCommand):
         parser.add_argument("--encoding")
         parser.add_argument("--table", help="which mem0 collection")
         parser.add_argument("--skip-bad", action="store_true", help="store the sound rows of a file that has bad ones")
+        parser.add_argument(
+            "--replace", action="store_true", help="supersede a table's earlier rows, even if few match"
+        )
+        parser.add_argument("--add", action="store_true", help="keep a table's earlier rows")
+        parser.add_argument("--remove-missing", action="store_true", help="delete the docs of files that have left")
         parser.add_argument("--dry-run", action="store_true")
         parser.add_argument("--no-wait", action="store_true", help="leave the embedding to the background")
         add_developer(parser)

@@ -21,6 +21,7 @@ class Command(MemoryCommand):
         parser.add_argument(
             "--agent", dest="agents", action="append", help="let a bound key read this agent's knowledge; repeat it"
         )
+        parser.add_argument("--share", action="store_true", help="let it add facts to the knowledge of those agents")
         parser.add_argument("--read-only", action="store_true")
         parser.add_argument("--manage-keys", action="store_true", help="let it make, list and revoke keys over REST")
         parser.add_argument("--days", type=float, help="expire after so many")
@@ -42,6 +43,7 @@ class Command(MemoryCommand):
             notes = {
                 f"user {key.user}": key.user,
                 f"agents {' '.join(key.agents)}": key.agents,
+                "may share": key.share,
                 "read-only": key.read_only,
                 "manages keys": key.manage_keys,
                 "expired": key.expires_at and key.expires_at <= datetime.now(UTC),

@@ -16,6 +16,7 @@ class Command(MemoryCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--user")
         parser.add_argument("--agent")
+        parser.add_argument("--share", action="store_true", help="let the user add to the agent's knowledge")
         add_developer(parser)
 
     def run(self, **options: Any) -> None:
@@ -26,4 +27,4 @@ class Command(MemoryCommand):
         owners = parse_options(McpOwners, options)
         store = MemoryStore(keys.developer_id(options["developer"]), connections.alias(), "mcp")
         connections.release()
-        mcp.serve_stdio(MemoryTools(store, owners.user, owners.agent))
+        mcp.serve_stdio(MemoryTools(store, owners.user, owners.agent, may_share=owners.share))

@@ -78,6 +78,8 @@ def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
     looks_back = need.looking_back > parameters.LEADS or need.asks("follow_up")
     is_general = need.is_only("general")
     least = parameters.BEARS_ON_A_MEMORY if looks_back and not is_general else parameters.LIKELY
+    if candidates["is_doc"][among].any():  # they are there to answer general questions
+        least = min(least, parameters.LEADS)
     found = np.zeros_like(among)
     if relevance.max() >= least:
         constant, share = parameters.MARGIN

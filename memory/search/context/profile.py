@@ -43,11 +43,12 @@ def choose(
         rows = _persons_first(ranked, _best(candidates["occurred_at"], everything))
         chosen += [(row, "relevant") for row in within(ranked, rows, budget)]
     elif least is not None or not need.is_greeting:
-        worth, plans = _worth(ranked, need, today), _asked_for(ranked, need, today)
+        worth, plans = worth_of(ranked, need, today), _asked_for(ranked, need, today)
         needed = worth >= parameters.NEEDED if least is None else allowed
         bears = ranked.relevance >= (parameters.SURE if need.is_only("general") else parameters.LIKELY)
         needed = allowed & (bears if need.is_only("general") and least is None else needed | bears)
-        needed &= bears | ~candidates.having(Trait.FRAMED) | (least is not None)
+        if least is None:  # a framed line may have been misjudged, but it takes more than its topic to bring it
+            needed &= ~candidates.having(Trait.FRAMED) | (ranked.relevance >= parameters.BEARS_ON_A_MEMORY)
         omissions.note("not_needed", needed)
         rows = within(ranked, _best(worth, needed), 2 * budget)
         if not (need.asks("total") or least == 0):
@@ -85,7 +86,7 @@ def is_past(ranked: Ranked, today: date) -> Mask:
     return ranked.candidates.having(Trait.PLAN) & (last != 0) & (last < time.days(today))
 
 
-def _worth(ranked: Ranked, need: Need, today: date) -> Floats:
+def worth_of(ranked: Ranked, need: Need, today: date) -> Floats:
     candidates = ranked.candidates
     lasting, topics = candidates.judgements[:, 0], candidates.judgements[:, 2:]
     wanted = np.array([need.labels.get(topic, 0) for topic in TOPICS], np.float32)

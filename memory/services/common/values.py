@@ -75,6 +75,8 @@ def set_owner_names(row: T, names: Names) -> T:
 
 def record(row: Any) -> Any:
     given = {"user": row.user_name, "agent": row.agent_name, "session": row.session_name}
+    if row.kind == "memory":
+        given["added_by"] = row.added_by and row.added_by.external_id
     if row.kind == "message" and row.parts and principal.current().user_id:
         given["parts"] = payloads.without_instructions({"parts": row.parts})["parts"]
     return value(KINDS[row.kind].value_type, row, **given)

@@ -9,6 +9,7 @@ from uuid import UUID
 from memory.contract import principal
 from memory.contract.inputs.reading import ContextRequest, ContextSearch
 from memory.models import Source
+from memory.models.visibility import Visibility
 from memory.search import parameters, pipeline
 from memory.search.context import conversations, profile
 from memory.search.context.choices import SHORTEST_LINE, Choice, Need
@@ -26,6 +27,7 @@ from memory.services.integration import mirrors
 from memory.text import analysis, tokens, traits
 from memory.types import BlockRecord, Context, Hit
 
+OF_A_CONTEXT = ("for_session", "only_new", "whole_profile")  # the options that a search lacks
 OF_THE_PROFILE = frozenset({"statement", "memory", "item"})
 
 
@@ -110,6 +112,8 @@ def rank(scope: SearchScope, request: ContextRequest, need: Need, of_the_profile
     stored = kinds | ({"message"} if "statement" in kinds else set())
     records = scope.records and {kind: rows for kind, rows in scope.records.items() if kind in stored}
     scope = replace(scope, kinds=kinds, records=records, excluded_texts=need.at_hand)
+    if of_the_profile and request.whole_profile and isinstance(scope.visibility, Visibility):
+        scope = replace(scope, visibility=replace(scope.visibility, with_any_agent=True))
     ranking = _as_search(request, query=text, mode="text" if vector is None else "hybrid")
     return pipeline.rank(scope, ranking, RankOptions(include_unmatched=True, labels=need.labels), vector)
 
@@ -121,7 +125,7 @@ def scope_of(developer_id: UUID, request: ContextRequest) -> SearchScope:
 def _as_search(request: ContextRequest, **fields: Any) -> ContextSearch:
     limit = min(request.max_tokens // SHORTEST_LINE + 10, 1000)
     return ContextSearch.model_construct(
-        **request.given("max_tokens", "query", "min_relevance", "for_session"), limit=limit, **fields
+        **request.given("max_tokens", "query", "min_relevance", *OF_A_CONTEXT), limit=limit, **fields
     )
 
 

@@ -44,7 +44,8 @@ def may_revise(reply: Turn, turn: Trait) -> bool:
 def _of_the_user(turn: Turn, state: Trait, reply: Turn | None) -> Trait:
     scores = turn.scores
     found = Trait(Trait.SMALL_TALK * (scores["small_talk"] > LIKELY) + Trait.DISPUTES * (scores["disputes"] > LIKELY))
-    if state & Trait.AWAITS_TEXT or (_is(reply, "feedback") and scores["plain"] > LIKELY and (turn.is_prose or state)):
+    is_worked_on = _is(reply, "feedback", LIKELY if state else SURE) and (turn.is_prose or state)
+    if state & Trait.AWAITS_TEXT or (is_worked_on and scores["plain"] > LIKELY):
         return found | CONTINUED | Trait.IN_TEXT
     if scores["closes"] < LIKELY and (state & Trait.IN_GAME or (state & Trait.IN_TEXT and turn.is_prose)):
         seems_plain = scores["plain"] > SURE

@@ -9,7 +9,7 @@ from memory.classifiers.fitted import Classifiers
 from memory.classifiers.labels import LASTING as LASTING_KINDS
 from memory.classifiers.labels import TOPICS
 from memory.classifiers.linear import Scores
-from memory.search.parameters import ASKS_TO_FORGET, LASTING, LIKELY, POSSIBLE, SHORT_TURN
+from memory.search.parameters import LASTING, LIKELY, POSSIBLE, SHORT_TURN
 from memory.services.indexing.frames import Turn
 from memory.text import sentences, tokens
 from memory.text.sentences import Sentence
@@ -94,14 +94,14 @@ def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trai
     of_message = Trait(Trait.FRAMED * (framed_from < float("inf")))
     of_message |= Trait.LEANS * bool(judged and judged[0].scores["leans"] > LIKELY)
     for each in (each for each in found if not each.traits & Trait.FRAMED):
-        of_message |= Trait.PERSONAL | each.traits & Trait.CHANGE
+        of_message |= Trait.PERSONAL | each.traits & (Trait.CHANGE | Trait.EVENT)
     return found, of_message
 
 
 def request_to_forget(judged: list[Judged], turn: Turn) -> Judged | None:
     """The first sentence in which the user, speaking as themselves, asks that something be forgotten."""
     own = (each for each in judged if each.sentence.start < _start_of_frame(judged, turn))
-    return next((each for each in own if each.scores["forget"] > max(ASKS_TO_FORGET, each.scores["fact"])), None)
+    return next((each for each in own if each.scores["forget"] > max(LIKELY, each.scores["fact"])), None)
 
 
 def is_prose(judged: list[Judged]) -> bool:

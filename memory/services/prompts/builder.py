@@ -174,8 +174,13 @@ class Prompt:
             found = builder.explain(self.developer_id, request, None, need=need)
             lines, sources = recalls.lines_of(self.developer_id, found, request.user)
             self.sources |= sources
-        had = {_identity(line) for turn in turns for recall in self._of(turn, turns) for line, _ in self._true(recall)}
-        lines = [line for line in lines if _identity(line) not in had]
+        had = {
+            recalls.identity(line)
+            for turn in turns
+            for recall in self._of(turn, turns)
+            for line, _ in self._true(recall)
+        }
+        lines = [line for line in lines if recalls.identity(line) not in had]
         today = builder.today_of(request)
         earlier = [recall.pk for turn in turns for recall in self._of(turn, turns) if recall.lines]
         self.recalls[key] = recalls.new(self.developer_id, lines, turn=key, entry=entry, today=today, earlier=earlier)
@@ -215,10 +220,6 @@ def _without_sentences(item: Json, hidden: list[str]) -> Json:
 
     # Its reasoning may quote them too.
     return payloads.with_text(item, without(text)) if (text := payloads.read(item).text) != without(text) else item
-
-
-def _identity(line: Json) -> tuple[Any, ...]:
-    return line["sources"][0], line["part"], line["digest"]
 
 
 def _as_turns(items: list[Json]) -> list[Turn]:

@@ -135,6 +135,10 @@ def still_true(recall: Recall, sources: Sources, agent: str | None) -> list[tupl
     ]
 
 
+def identity(line: Json) -> tuple[Any, ...]:
+    return line["sources"][0], line["part"], line["digest"]
+
+
 def keys_in(recalls: Iterable[Recall]) -> list[str]:
     return [key for recall in recalls for line in recall.lines for key in line["sources"]]
 

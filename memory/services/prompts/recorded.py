@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models import Q, Subquery
+from django.db.models.functions import Coalesce, Now
 
 from memory.contract import principal
 from memory.contract.conf import settings
@@ -20,6 +20,7 @@ from memory.services.common import lookup, paging, values
 from memory.services.common.transactions import write
 from memory.services.context import builder
 from memory.services.prompts import recalls
+from memory.text import tokens
 from memory.types import Context, Json, Page, RecallInfo, RecallLine
 
 MODELS: dict[str, Any] = {"message": Entry, "memory": Memory, "doc": Doc, "item": Item, "block": Block}
@@ -27,10 +28,26 @@ MODELS: dict[str, Any] = {"message": Entry, "memory": Memory, "doc": Doc, "item"
 
 def context(developer_id: UUID, request: ContextRequest) -> Context:
     found = builder.explain(developer_id, request, None)
-    if not request.for_session or principal.current().read_only:
+    is_recorded = request.for_session and not principal.current().read_only
+    if not (is_recorded or request.only_new):
         return found.context
-    lines, _ = recalls.lines_of(developer_id, found, request.user)
-    return replace(found.context, id=_record(developer_id, request, lines))
+    lines, sources = recalls.lines_of(developer_id, found, request.user)
+    made = found.context
+    if request.only_new:
+        given = _given_before(developer_id, request)
+        lines = [line for line in lines if recalls.identity(line) not in given]
+        rows = [recalls.row_of(line, recalls.text_of(line["sources"], sources)) for line in lines]
+        text = rendering.render(list(filter(None, rows)), builder.today_of(request))
+        made = replace(made, text=text, tokens=tokens.count(text))
+    return replace(made, id=_record(developer_id, request, lines)) if is_recorded else made
+
+
+def _given_before(developer_id: UUID, request: ContextRequest) -> set[tuple[Any, ...]]:
+    """Since the chat's history was last replaced, as by a compaction."""
+    chat = Visibility(developer_id, request.user, session=request.for_session).owned_by_all()
+    start = Entry.objects.filter(chat, starts_history=True).order_by("-position").values("position")[:1]
+    given = Recall.objects.filter(chat, entry__position__gte=Coalesce(Subquery(start), 0))
+    return {recalls.identity(line) for lines in given.values_list("lines", flat=True) for line in lines}
 
 
 @write

@@ -67,7 +67,7 @@ class Finder:
     before: Any = None  # a message; only what was said before it counts
 
     def own(self, model: Any) -> Any:
-        rows = model.objects.filter(Visibility(self.developer_id, self.user).owned_by_all()).unexpired()
+        rows = model.objects.filter(Visibility(self.developer_id, self.user).theirs(model)).unexpired()
         return rows.filter(Q(agent=None) | Q(agent__external_id=self.agent)) if self.agent else rows
 
     def about(self, subject: str, request: str | None = None) -> list[Said]:
@@ -119,7 +119,8 @@ class Finder:
         pks = self._hits(text, "hybrid", ["user"], HITS)
         messages = self.own(Entry).filter(pk__in=pks, role="user")
         # A search leaves out the facts that were superseded, but `as_of` would bring them back.
-        facts = self.own(Memory).filter(Q(pk__in=pks) | Q(superseded_at__isnull=False), withdrawal=None)
+        unsearched = Q(superseded_at__isnull=False) | Q(added_by__isnull=False)
+        facts = self.own(Memory).filter(Q(pk__in=pks) | unsearched, withdrawal=None)
         if before := self.before:
             in_turn = ~Q(session=before.session_id, position__gte=before.position)
             messages = messages.filter(in_turn, occurred_at__lte=before.occurred_at)

@@ -98,11 +98,13 @@ def _withdrawn(entries: Iterable[Entry], facts: Iterable[Memory]) -> list[Withdr
 @write
 def undo(developer_id: UUID, id: Any) -> list[Withdrawn]:
     """The sentence that asked for it stays withdrawn, or it would be obeyed again."""
-    whose = Visibility(developer_id, user := principal.current().user_id, all_users=not user).owned_by_all()
+    whose = Visibility(developer_id, user := principal.current().user_id, all_users=not user).theirs
     withdrawal = str(lookup.as_uuid(id) or uuid7())
-    marked = Entry.objects.filter(whose, withdrawn__isnull=False, withdrawn__contains=[{"withdrawal": withdrawal}])
+    marked = Entry.objects.filter(
+        whose(Entry), withdrawn__isnull=False, withdrawn__contains=[{"withdrawal": withdrawal}]
+    )
     entries = list(marked.order_by("pk").select_for_update(no_key=True, of=["self"]))
-    facts = list(Memory.objects.filter(whose, withdrawal=withdrawal))
+    facts = list(Memory.objects.filter(whose(Memory), withdrawal=withdrawal))
     if not (found := [each for each in _withdrawn(entries, facts) if each.withdrawal == withdrawal]):
         raise NotFound(f"there is no withdrawal {str(id)[:100]!r}")
     for entry in entries:

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 
 from memory.contract import validation
 from memory.contract.conf import settings
@@ -12,14 +12,25 @@ from memory.contract.inputs.records import NewDoc
 from memory.transfer.base import ImportFile, Options, ParsedRows, Skipped
 from memory.transfer.documents.base import Converted
 
-# The module of each format. Some need the `docs` extra, so each is imported when it is first used.
-READERS = {"text": "text", "markdown": "markdown", "html": "html", "pdf": "pdf", "docx": "word"}
+# The converter of each format. Some need the `docs` extra, so each is imported when it is first used.
+READERS = {
+    **{name: f"{name}:convert" for name in ("text", "markdown", "html", "pdf")},
+    **{name: f"others:{name}" for name in ("odt", "epub", "rtf")},
+    "docx": "word:convert",
+    "pptx": "others:slides",
+    "eml": "others:mail",
+}
 
 
 @dataclass(frozen=True)
 class Document:
     doc: NewDoc
     has_path: bool
+
+
+def key_of(file: ImportFile) -> str:
+    key = validation.clean_text(file.identity or file.name)
+    return key if len(key) <= settings().MAX_ID_CHARS else hashlib.sha256(key.encode()).hexdigest()
 
 
 def read(file: ImportFile, format: str, options: Options) -> ParsedRows:
@@ -34,10 +45,9 @@ def read(file: ImportFile, format: str, options: Options) -> ParsedRows:
     validation.check_limit(len(converted.text), "MAX_DOC_BYTES", "characters")
     with file.open() as data:
         digest = hashlib.sha256(data.read()).hexdigest()
-    key = validation.clean_text(file.identity or file.name)
     ours = {"file": file.path.name, "sha256": digest}
     fields = {
-        "key": key if len(key) <= settings().MAX_ID_CHARS else hashlib.sha256(key.encode()).hexdigest(),
+        "key": key_of(file),
         "title": " ".join(converted.title.split())[:800] or file.path.stem,
         "content": converted.text.strip(),
         "occurred_at": converted.occurred_at,
@@ -49,5 +59,4 @@ def read(file: ImportFile, format: str, options: Options) -> ParsedRows:
 
 def convert(file: ImportFile, format: str, options: Options) -> Converted:
     with missing_extra("docs"):
-        reader = import_module(f"{__name__}.{READERS[format]}")
-    return reader.convert(file, options)
+        return resolve_name(f"{__name__}.{READERS[format]}")(file, options)

@@ -3,10 +3,13 @@
 import re
 import warnings
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+import tinycss2
+from bs4 import BeautifulSoup, NavigableString, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
+from soupsieve import SelectorSyntaxError
 
 from memory.contract import validation
 from memory.contract.errors import LimitExceeded
@@ -15,6 +18,7 @@ from memory.transfer.documents.base import fenced, table
 MAX_TAGS = 500_000
 MAX_CELLS = 1_000_000
 LAYOUT_CELL_CHARS = 500
+STRUCK = re.compile(r"text-decoration(-line)?\s*:[^;]*line-through", re.IGNORECASE)
 MEDIA = {
     **dict.fromkeys(["img", "svg", "canvas"], "images"),
     **dict.fromkeys(["video", "audio", "iframe", "frame", "object", "embed"], "embedded media and frames"),
@@ -37,10 +41,24 @@ def parse(source: str) -> BeautifulSoup:
         page = BeautifulSoup(source, "lxml")
     for tag in page("script", type=re.compile("^math/tex")):
         tag.replace_with(f"${tag.string or ''}$")
+    _mark_what_is_struck(page)
     for tag in page(["script", "style", "template", "noscript", "datalist"]):
         tag.extract()
     validation.check_limit(sum(map(len, page.stripped_strings)), "MAX_DOC_BYTES", "characters")
     return page
+
+
+def _mark_what_is_struck(page: BeautifulSoup) -> None:
+    """A price that is struck out must not read as the current one."""
+    struck = [*page("strike"), *page(style=STRUCK), *page(class_=re.compile("(^|-)line-through$"))]
+    for sheet in page("style"):
+        for rule in tinycss2.parse_stylesheet(sheet.get_text(), skip_comments=True, skip_whitespace=True):
+            if rule.type == "qualified-rule" and STRUCK.search(tinycss2.serialize(rule.content)):
+                with suppress(SelectorSyntaxError, NotImplementedError):
+                    struck += page.select(tinycss2.serialize(rule.prelude))
+    for text in {id(text): text for tag in struck for text in tag(string=re.compile(r"\S"))}.values():
+        if type(text) is NavigableString and not text.find_parent(["s", "del"]):
+            text.wrap(page.new_tag("s"))
 
 
 def to_markdown(page: BeautifulSoup, left_out: Counter[str]) -> str:

@@ -1,41 +1,35 @@
-"""A PDF. pdfplumber finds its lines and ruled tables; pypdf reads its forms and comments."""
+"""A PDF. This makes Markdown of its pages' lines, and pypdf reads its forms and comments."""
 
 import io
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import groupby
-from typing import Any, NamedTuple
+from math import inf
+from typing import Any
 
 import pdfplumber
 from pypdf import PdfReader
+from pypdfium2 import PdfDocument
 
 from memory.contract import validation
 from memory.contract.errors import InvalidInput, LimitExceeded
 from memory.transfer.base import ImportFile, Options
+from memory.transfer.documents import pdf_pages
 from memory.transfer.documents.base import Converted, fenced, table
+from memory.transfer.documents.pdf_pages import Line
 
 MAX_PAGES = 5000
 MAX_PAGE_BYTES = 20 << 20
-MAX_RULES = 2000  # more lines than this on a page are a drawing, and finding cells in them takes minutes
 HEADING_SCALE = 1.15
 HEADING_CHARS = 150
-# Text is taken in the order in which it was written, which keeps columns apart.
-READING: dict[str, Any] = {"use_text_flow": True, "x_tolerance_ratio": 0.15}
-MONOSPACED = re.compile(r"mono(?!type)|courier|consolas|menlo|cmtt", re.IGNORECASE)
 BULLET = re.compile(r"^[•◦▪●■‣\uf0b7\uf0a7]\s*")
-UNMAPPED = re.compile(r"\(cid:\d+\)")
 BROKEN_WORD = re.compile(r"\b([^\W\d_]+)([-‐\xad]) *\n\s*([^\W\d_]+)")
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
-
-class Line(NamedTuple):
-    text: str
-    kind: str  # text, code or table
-    top: float
-    size: float = 0
-    left: float = 0
-    page: int = 0
+_PDFIUM = threading.Lock()  # it may be used by only one thread at a time
 
 
 def convert(file: ImportFile, options: Options) -> Converted:
@@ -46,49 +40,31 @@ def convert(file: ImportFile, options: Options) -> Converted:
         raise InvalidInput("the PDF is locked with a password")
     if len(pdf.pages) > MAX_PAGES:
         raise LimitExceeded(f"the PDF has over {MAX_PAGES:,} pages; split it")
+    for number, source in enumerate(pdf.pages, 1):
+        if (contents := source.get_contents()) is not None and len(contents.get_data()) > MAX_PAGE_BYTES:
+            raise LimitExceeded(f"page {number} unpacks to over {MAX_PAGE_BYTES >> 20} MB")
     lines, length = list[Line](), 0
-    with pdfplumber.open(io.BytesIO(data)) as layout:
-        for source, page in zip(pdf.pages, layout.pages, strict=False):
-            if (contents := source.get_contents()) is not None and len(contents.get_data()) > MAX_PAGE_BYTES:
-                raise LimitExceeded(f"page {page.page_number} unpacks to over {MAX_PAGE_BYTES >> 20} MB")
-            found = _lines(page)
-            left_out.update({"images": len(page.images), "PDF pages with no text": int(not found)})
-            page.close()
-            lines += found
+    with (
+        _PDFIUM,
+        closing(PdfDocument(data)) as pages,
+        pdfplumber.open(pdf_pages.upright(pages) or io.BytesIO(data)) as layouts,
+    ):
+        for page, layout in zip(pages, layouts.pages, strict=True):
+            found = pdf_pages.lines(page, layout, left_out)
+            left_out["PDF pages with no text"] += not found
+            # A page's number would come between the halves of a word or a sentence.
+            lowest = max(found, key=lambda line: line.top if line.kind != "table" else -inf, default=None)
+            lines += [line for line in found if not (line is lowest and len(found) > 1 and line.text == str(line.page))]
             length += sum(len(line.text) for line in found)
             validation.check_limit(length, "MAX_DOC_BYTES", "characters")
-    text, unmapped = UNMAPPED.subn("", "\n\n".join([*_blocks(lines), *_filled_in(pdf)]))
-    left_out["characters that the PDF's font does not name"] += unmapped
+            layout.close()
+            page.close()
+    text = "\n\n".join([*_blocks(lines), *_filled_in(pdf)])
     left_out["files attached to a PDF"] += len(pdf.attachments)
     if not text.strip():
         raise InvalidInput("the PDF has no text; it is probably scanned, so run OCR on it first")
     title = str((pdf.metadata and pdf.metadata.title) or "")
     return Converted(text, title, left_out)
-
-
-def _lines(page: Any) -> list[Line]:
-    tables = []
-    for found in page.find_tables() if len(page.edges) <= MAX_RULES else ():
-        if len(found.rows) > 1 and len(found.columns) > 1:
-            rows = [[_joined(cell or "", set()) for cell in row] for row in found.extract(x_tolerance_ratio=0.15)]
-            tables.append(Line(table(rows), "table", found.bbox[1]))
-            page = page.filter(lambda each, cells=found.cells: not _is_within(each, cells))
-    lines = []
-    for line in page.extract_text_lines(**READING):
-        is_code = all(MONOSPACED.search(str(char["fontname"])) for char in line["chars"])
-        size = Counter(round(char["size"]) for char in line["chars"]).most_common(1)[0][0]
-        lines.append(Line(line["text"], "code" if is_code else "text", line["top"], size, line["x0"], page.page_number))
-    # A page's number would come between the halves of a word or a sentence.
-    if len(lines) > 1 and lines[-1].text == str(page.page_number) and lines[-1].top > 0.85 * page.height:
-        del lines[-1]
-    for each in filter(lambda each: each.text, tables):
-        lines.insert(next((n for n, line in enumerate(lines) if line.top > each.top), len(lines)), each)
-    return lines
-
-
-def _is_within(char: dict[str, Any], cells: list[tuple[float, float, float, float]]) -> bool:
-    x, y = (char["x0"] + char["x1"]) / 2, (char["top"] + char["bottom"]) / 2
-    return any(left <= x < right and top <= y < bottom for left, top, right, bottom in cells)
 
 
 def _blocks(lines: list[Line]) -> Iterator[str]:
@@ -107,7 +83,7 @@ def _blocks(lines: list[Line]) -> Iterator[str]:
     ):
         group = list(run)
         if kind == "table":
-            yield from (line.text for line in group)
+            yield from (table([[_joined(cell, words) for cell in row] for row in line.rows or ()]) for line in group)
         elif kind == "code":
             margin = min(line.left for line in group)
             indents = (min(round((line.left - margin) / (0.6 * line.size or 1)), 80) for line in group)
@@ -125,7 +101,8 @@ def _blocks(lines: list[Line]) -> Iterator[str]:
 def _paragraphs(lines: list[Line]) -> str:
     parts = []
     for before, line in zip([lines[0], *lines], lines, strict=False):
-        parts.append("\n\n" if line.page == before.page and line.top - before.top > 1.7 * line.size else "\n")
+        gap = line.top - before.top - 1.2 * line.size * before.text.count("\n")
+        parts.append("\n\n" if line.page == before.page and gap > 1.7 * line.size else "\n")
         parts.append(re.sub(r"^(?=#+ )", r"\\", BULLET.sub("- ", line.text)))
     return "".join(parts).strip()
 

@@ -15,8 +15,8 @@ from memory.transfer import archives
 from memory.transfer.base import OLD_OFFICE, ImportFile, Options
 from memory.transfer.documents import markup
 from memory.transfer.documents.base import Converted
+from memory.transfer.documents.word_styles import Styles, W, with_true_numbers
 
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 BODY = re.compile(r"word/document\d*\.xml")
 NOTES = re.compile(r"word/(footnotes|endnotes|comments)\.xml")
 MARGINS = re.compile(r"word/(header|footer)\d*\.xml")
@@ -40,6 +40,7 @@ HARMLESS = re.compile(r"ignored: (v:|office-word:|\{urn:schemas-microsoft-com|w:
 def convert(file: ImportFile, options: Options) -> Converted:
     left_out, title, prepared = Counter[str](), "", io.BytesIO()
     parts = _parts(file)
+    styles = Styles(*(_parse(parts.get(f"word/{name}.xml", b"<none/>")) for name in ("styles", "numbering")))
     with zipfile.ZipFile(prepared, "w") as archive:
         for name, xml in parts.items():
             if name == "docProps/core.xml":
@@ -51,6 +52,7 @@ def convert(file: ImportFile, options: Options) -> Converted:
                 if BODY.fullmatch(name):
                     validation.check_limit(len(_text(root)), "MAX_DOC_BYTES", "characters")
                 _prepare(root, left_out)
+                styles.apply(root, left_out)
                 xml = etree.tostring(root)
             archive.writestr(name, xml)
     result = mammoth.convert_to_html(
@@ -67,7 +69,7 @@ def convert(file: ImportFile, options: Options) -> Converted:
     for back in page("a", href=re.compile("^#(footnote|endnote|comment)-ref-")):
         back.extract()
     title = title.strip() or (page.h1.get_text() if page.h1 else "")
-    return Converted(markup.to_markdown(page, left_out), title, left_out)
+    return Converted(with_true_numbers(markup.to_markdown(page, left_out)), with_true_numbers(title), left_out)
 
 
 def _parts(file: ImportFile) -> dict[str, bytes]:

@@ -30,6 +30,8 @@ def features(candidates: Candidates, query: ParsedQuery) -> dict[str, Floats | M
         "question": candidates["asks"] & candidates["is_message"],
         "opening": candidates.derived(_opening),
         "figure": candidates.having(Trait.FIGURE) if query.asks("total") or query.asks("when") else None,
+        "when": (candidates["last_day"] != 0) & candidates["is_message"] if query.asks("when") else None,
+        "event": candidates.having(Trait.EVENT) & candidates["is_message"],
         "instruction": candidates.having(Trait.FROM_SYSTEM),
     }
     if query.asks("assistant_said"):

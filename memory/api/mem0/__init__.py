@@ -1,0 +1,1 @@
+"""The routes that mem0's clients call. Their memories are our facts and statements."""
