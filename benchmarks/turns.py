@@ -1,100 +1,76 @@
-"""What a chat's user waits for, beside release 0.1.0, with the default model: `python -m benchmarks.turns DATA`."""
+"""What a chat's caller waits for, beside release 0.2.0, with the default model: `python -m benchmarks.turns DATA`."""
 
 import argparse
 import json
 import subprocess
 import sys
-from itertools import cycle, islice
+import time
 from pathlib import Path
 from statistics import median
+
+from django.db import connection
 
 from benchmarks.common import batches, own_store, table, timed
 from harness import datasets, release
 
-HISTORIES = (700, 15_000)
-KNOWLEDGE, USERS, TURNS = 5000, 100, 30
-# Only the timed texts need real vectors. The rest would take minutes to embed.
-RANDOM_VECTORS = """
-    UPDATE memory_passage SET retry_at = NULL,
-        embedding = ARRAY(SELECT random() - 0.5 FROM generate_series(1, 384) WHERE passage_id IS NOT NULL)::vector
-    WHERE embedding IS NULL
-"""
+HISTORY, TURNS = 700, 40
+PAUSE = 0.5  # seconds between a reply and the next question, as while someone reads
 
 
-def exchanges(data: Path) -> list[tuple[str, str]]:
-    """LongMemEval's, with each reply cut to its first paragraphs, so that a message is one passage."""
+def exchanges(data: Path) -> list[list[dict]]:
+    """LongMemEval's questions, each with its whole reply."""
     sessions = (turns for each in datasets.chats(data)["LongMemEval"] for turns in each.sessions.values())
     pairs = (pair for turns in sessions for pair in zip(turns[::2], turns[1::2], strict=False))
-    return [(asked["content"][:400], reply["content"][:800]) for asked, reply in pairs if asked["role"] == "user"]
-
-
-def as_messages(pairs) -> list[dict]:
     return [
-        {"role": role, "content": text}
+        [{name: each[name] for name in ("role", "content")} for each in pair]
         for pair in pairs
-        for role, text in zip(("user", "assistant"), pair, strict=True)
+        if pair[0]["role"] == "user"
     ]
 
 
-def fill(store, pairs: list[tuple[str, str]]) -> None:
-    from django.db import connection
-
-    if store.list("doc", agent="support", limit=1):
+def fill(store, pairs: list[list[dict]]) -> None:
+    if store.list("message", user="ana", limit=1):
         return
-    store.remember("The first vector fixes the index's width", user="first")
-    for size in HISTORIES:
-        said = list(islice(cycle(pairs[: -TURNS * 8]), size // 2))
-        for rows in batches(range(len(said)), 25):
-            store.add_messages(as_messages(said[rows.start : rows.stop]), user=size, session=rows.start, wait=False)
-    for n in range(USERS):
-        store.add_messages(as_messages(pairs[5 * n : 5 * n + 5]), user=f"customer {n}", agent="support", wait=False)
-    replies = [reply for _, reply in islice(cycle(pairs), KNOWLEDGE)]
-    for rows in batches(range(KNOWLEDGE), 50):
-        store.add_doc(f"Article {rows.start}", replies[rows.start : rows.stop], agent="support", wait=False)
+    for rows in batches(range(HISTORY // 2), 6):
+        store.add_messages([each for n in rows for each in pairs[n]], user="ana", session=rows.start)
     with connection.cursor() as cursor:
-        cursor.execute(RANDOM_VECTORS)
         cursor.execute("VACUUM ANALYZE")
 
 
-def chat_turn(store, user: int, pairs: list[tuple[str, str]]) -> float:
-    def turn(pair: tuple[str, str]) -> None:
-        store.context(pair[0], user=user)
-        store.add_messages(as_messages([pair]), user=user, session="timed")
-
-    store.forget(user=user, session="timed")
-    return 1000 * median([timed(turn, pair)[0] for pair in pairs][3:])
-
-
-def storing(store, pairs: list[tuple[str, str]]) -> float:
-    store.forget(user="writer")
-    messages = as_messages(pairs)
-    return 1000 * timed(store.add_messages, messages, user="writer")[0] / len(messages)
+def turn(chat, question: dict, reply: dict) -> None:
+    chat.add(question)
+    if hasattr(chat, "prompt"):
+        chat.prompt()
+    else:  # as the release's manual has it
+        chat.context()
+        chat.messages(max_tokens=6000)
+    chat.add(reply)
 
 
-def shared_knowledge(store, questions: list[str], users: int) -> float:
-    asked = zip(questions, cycle(range(users)), strict=False)
-    seconds = [timed(store.context, text, user=f"customer {n}", agent="support")[0] for text, n in asked]
-    return 1000 * median(seconds[USERS:])
+def turns(store, pairs: list[list[dict]], pause: float) -> tuple[float, float]:
+    """The medians of the milliseconds and of the statements."""
+    store.forget(user="ana", session="timed")
+    chat, times, counts = store.chat(user="ana", session="timed"), [], []
 
+    def count(execute, *arguments):
+        counts[-1] += 1
+        return execute(*arguments)
 
-def resident_mb() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**20
+    with connection.execute_wrapper(count):
+        for pair in pairs:
+            counts.append(0)
+            times.append(timed(turn, chat, *pair)[0])
+            time.sleep(pause)
+    return 1000 * median(times[3:]), median(counts[3:])
 
 
 def measure(data: Path) -> dict[str, float]:
     pairs = exchanges(data)
-    questions = [question.text for each in datasets.chats(data)["LongMemEval"] for question in each.questions][:130]
     with own_store("turns", "local") as (store, _):
         fill(store, pairs)
-        store.context("warm up", user="customer 0", agent="support")
-        found, before = {}, resident_mb()
-        found[f"`context` for {USERS} users in turn, ms"] = shared_knowledge(store, questions, USERS)
-        found["What the process grew by meanwhile, MB"] = resident_mb() - before
-        found["The same for one user, ms"] = shared_knowledge(store, questions, 1)
-        for size in HISTORIES:
-            found[f"A turn after {size:,} messages, ms"] = chat_turn(store, size, pairs[-TURNS:])
-        found["Storing a message in a batch, ms"] = storing(store, pairs[-TURNS * 4 : -TURNS])
-    return found
+        (paused, statements), (at_once, _) = (turns(store, pairs[-TURNS:], pause) for pause in (PAUSE, 0))
+        store.forget(user="ana", session="timed")
+    return {"A turn, ms": paused, "A turn with no pause before it, ms": at_once, "SQL statements": statements}
 
 
 def main() -> None:
@@ -108,8 +84,8 @@ def main() -> None:
     commands = [release.command("turns", *arguments), {"args": [sys.executable, "-m", "benchmarks.turns", *arguments]}]
     old, new = (json.loads(subprocess.run(**each, check=True, stdout=subprocess.PIPE).stdout) for each in commands)
     table(
-        ["", "0.1.0", "Now", "Ratio"],
-        ([name, *(f"{x:.1f}" for x in (old[name], new[name], old[name] / max(new[name], 0.1)))] for name in new),
+        ["", "0.2.0", "Now", "Ratio"],
+        ([name, *(f"{x:.1f}" for x in (old[name], new[name], old[name] / new[name]))] for name in new),
     )
 
 

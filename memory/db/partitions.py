@@ -34,10 +34,20 @@ class Partitioned(DeclaredRule):
         """
 
 
+def options_of(model: Any) -> dict[str, Any]:
+    return next(rule.options for rule in model._meta.constraints if isinstance(rule, Partitioned))
+
+
+def is_partitioned(table: str) -> bool:
+    return bool(sql.rows("SELECT FROM pg_partitioned_table WHERE partrelid = %s::regclass", [table]))
+
+
 def prepare(model: Any) -> int:
     """Make the coming months' partitions, and those whose rows are waiting in the default one."""
     table = model._meta.db_table
-    [by_hash] = [rule.options["by_hash"] for rule in model._meta.constraints if isinstance(rule, Partitioned)]
+    if not is_partitioned(table):  # TimescaleDB has taken it over
+        return 0
+    by_hash = options_of(model)["by_hash"]
     months = [datetime.now(UTC).replace(day=1, hour=0, minute=0, second=0, microsecond=0)]
     for _ in range(MONTHS_AHEAD):
         months.append(_following(months[-1]))

@@ -57,7 +57,7 @@ def topics_of(view: PortalMixin) -> list[tuple[Any, list[profile.Known]]]:
 
 
 def withdrawals_of(view: PortalMixin) -> list[tuple[str, list[Any]]]:
-    found = hiding.listing(view.developer_id, Withdrawals.model_construct(user=view.principal.user_id))
+    found = hiding.listing(view.developer_id, Withdrawals.model_construct(user=str(view.principal.user_id)))
     pks = dict(view.own(Memory).filter(withdrawal__isnull=False).values_list("public_id", "pk"))
     lines = [vars(each) | {"pk": pks.get(each.id) if each.kind == "memory" else each.id} for each in found]
     return [(id, list(group)) for id, group in groupby(lines, lambda line: line["withdrawal"])]

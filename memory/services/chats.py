@@ -15,12 +15,11 @@ from memory.contract.inputs.messages import ChatListing, ChatName, ChatWindow, N
 from memory.models import Entry, Session, Source
 from memory.models.base import about_to_edit
 from memory.models.visibility import Visibility
-from memory.services import confinement, messages, records
+from memory.services import confinement, history, messages, records
 from memory.services.background import jobs
 from memory.services.common import paging, values
 from memory.services.common.transactions import write
-from memory.services.prompts import history
-from memory.services.prompts.history import Turn
+from memory.services.history import Turn
 from memory.text import hooks
 from memory.types import ChatInfo, ChatItem, MessageRecord, Page
 

@@ -26,7 +26,7 @@ def store(developer_id: UUID, found: Document) -> tuple[Doc, str]:
     """The file's doc, and what became of it: it was "added" or "changed", is "present", or is "corrected" and kept."""
     new = found.doc
     stored = Doc.screened({"title": new.title, "content": new.content[0], "metadata": new.metadata})
-    imported = {"text": _digest(stored["title"], stored["content"]), "metadata": _digests(stored["metadata"])}
+    imported: Any = {"text": _digest(stored["title"], stored["content"]), "metadata": _digests(stored["metadata"])}
     if (doc := _doc_of(developer_id, found, stored)) is None:
         doc, outcome = docs.add(developer_id, new.model_copy(update={"wait": False})), "added"
     else:

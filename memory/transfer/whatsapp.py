@@ -30,7 +30,7 @@ def read(file: ImportFile, options: Options) -> ParsedRows:
     with open_text(file, options.encoding) as opened:
         _, *pieces = START.split(opened.read())
     times = [ios or android for ios, android in zip(pieces[::3], pieces[1::3], strict=True)]
-    order, seen, messages = options.date_order or moments.order_of(times), Counter[Any](), []
+    order, seen, messages = options.date_order or moments.order_of(times), Counter[Any](), list[Any]()
     for written, rest in zip(times, pieces[2::3], strict=True):
         if not ((said := SPEAKER.match(rest)) and (text := OWN_WORDS.sub("", said[2]).strip())):
             yield "", NOT_SAID

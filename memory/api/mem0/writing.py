@@ -107,7 +107,9 @@ def delete_all(developer_id: UUID, request: inputs.DeleteAll) -> None:
     require_whole_run(developer_id, owners)
     whose = Visibility(developer_id, owners.user, owners.agent, owners.session).owned_by_all()
     having = (request.metadata or {}) | ({inputs.APP: request.app_id} if request.app_id else {})
-    plan = {model.kind: model.objects.filter(whose, metadata__contains=having) for model in (Memory, Entry)}
+    plan: forget.Plan = {
+        model.kind: model.objects.filter(whose, metadata__contains=having) for model in (Memory, Entry)
+    }
     if not (owners.user or owners.session):
         forget.require_no_peoples(plan)
     forget.erase(plan)

@@ -1,5 +1,4 @@
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from memory.contract.inputs.base import parse
 from memory.management.base import MemoryCommand, add_developer, existing_developer
 from memory.services.context import cases
 from memory.services.indexing.progress import printable
-from memory.transfer.base import ImportFile
+from memory.transfer.archives import on_disk
 from memory.transfer.decoding import open_text
 
 
@@ -48,7 +47,7 @@ class Command(MemoryCommand):
 
 def _read(path: Path) -> list[cases.Case]:
     found = []
-    with open_text(ImportFile(path.name, path.stat().st_size, partial(path.open, "rb")), None) as text:
+    with open_text(on_disk(path), None) as text:
         lines = text.read().removeprefix("\ufeff").split("\n")
     for number, line in enumerate(lines, 1):
         try:

@@ -143,9 +143,9 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
 
 def _judge_batch(index: SearchIndex, session_id: UUID) -> int | None:
     """`None` if some of the messages have changed, so that it must start again."""
-    passages = []
-    before = Entry.objects.filter(session=session_id, position=OuterRef("position") - 1, withdrawn__isnull=False)
-    waiting = _unjudged(index).filter(kind="message", session=session_id).annotate(follows_a_withdrawal=Exists(before))
+    passages: list[Passage] = []
+    marked = Entry.objects.filter(session=session_id, position=OuterRef("position") - 1, withdrawn__isnull=False)
+    waiting = _unjudged(index).filter(kind="message", session=session_id).annotate(follows_a_withdrawal=Exists(marked))
     for passage in waiting.select_related("entry").order_by("position")[:BATCH]:
         if index.has_vectors and passage.embedding is None and not passage.attempts:
             break

@@ -19,11 +19,11 @@ from memory.models import Entry, Passage, Recall, Window
 from memory.models.visibility import Visibility
 from memory.search.context import rendering
 from memory.search.context.choices import Need
-from memory.services import chats, owners
+from memory.services import chats, history, owners
 from memory.services.common.transactions import write
 from memory.services.context import builder, queries
-from memory.services.prompts import history, recalls, summaries
-from memory.services.prompts.history import Turn
+from memory.services.history import Turn
+from memory.services.prompts import recalls, summaries
 from memory.text.credentials import mask_credentials
 from memory.text.traits import Trait
 from memory.types import ChatItem, Json

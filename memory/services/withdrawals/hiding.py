@@ -56,7 +56,7 @@ def with_all_copies(finder: Finder, named: list[Said]) -> list[Said]:
 @write
 def hide(developer_id: UUID, id: UUID, found: Iterable[Said], requests: Collection[Said] = ()) -> None:
     """`requests` are the sentences that asked for it."""
-    by_record = defaultdict(list)
+    by_record = defaultdict[UUID, list[Any]](list)
     for said in (*found, *requests):
         by_record[said.record.pk].append({"withdrawal": str(id), "text": said.text, "is_request": said in requests})
     entries = passages.locked(Entry.objects.all(), list(by_record))

@@ -35,7 +35,7 @@ def pin(developer_id: UUID, user: str, id: str) -> None:
 
 
 def _message(id: str) -> Any:
-    return values.with_owner_names(Entry.objects.filter(pk=statement_ids.message_of(id))).get()
+    return values.with_owner_names(Entry.objects.filter(pk=str(statement_ids.message_of(id)))).get()
 
 
 def _owners(entry: Any) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class Answer:
             self.problem = repr(error)
 
     def _make(self, options: argparse.Namespace) -> None:
-        event, url = json.loads(sys.stdin.buffer.raw.readall()), os.environ.get("MEMORY_URL")  # type: ignore[attr-defined]
+        event, url = json.loads(sys.stdin.buffer.raw.readall()), os.environ.get("MEMORY_URL")  # type: ignore[union-attr]
         write = events.as_write(event, options.user or (None if url else getpass.getuser()))
         self.unsent = None if url else write
         server = servers.Server(url, os.environ.get("MEMORY_API_KEY", "")) if url else servers.local()
@@ -70,7 +70,7 @@ class Answer:
         self.unsent = None
         if event["hook_event_name"] not in events.PROMPTS:
             return
-        asked = {name: write[name] for name in ("user", "agent") if name in write}
+        asked: dict[str, Any] = {name: write[name] for name in ("user", "agent") if name in write}
         asked |= dict.fromkeys(["for_session", "exclude_session"], write["session"])
         asked |= {"query": write["items"][0]["content"][:QUERY_CHARS], "max_tokens": MAX_TOKENS}
         text = server.post("context", asked | {"only_new": True, "whole_profile": options.everywhere})["text"]

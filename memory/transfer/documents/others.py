@@ -60,7 +60,7 @@ def _extracted(data: bytes, media_type: str) -> Any:
     import kreuzberg
 
     # Its cache would keep a copy of the text, which no deletion reaches.
-    config = kreuzberg.ExtractionConfig(output_format="markdown", use_cache=False, disable_ocr=True)
+    config = kreuzberg.ExtractionConfig(output_format="markdown", use_cache=False)
     return kreuzberg.extract_bytes_sync(data, media_type, config)
 
 

@@ -133,9 +133,9 @@ def _tables(page: Any, layout: Any) -> list[Table]:
         )
         turn = page.get_rotation()
         xs, ys = (down, across) if turn % 180 else (across, down)
-        xs = sorted(right - x if turn >= 180 else left + x for x in xs)
-        ys = sorted(bottom + y if turn in (90, 180) else top - y for y in ys)
-        return xs[0], ys[0], xs[1], ys[1]
+        lefts = sorted(right - x if turn >= 180 else left + x for x in xs)
+        bottoms = sorted(bottom + y if turn in (90, 180) else top - y for y in ys)
+        return lefts[0], bottoms[0], lefts[1], bottoms[1]
 
     found = []
     for each in layout.find_tables() if len(layout.edges) <= MAX_RULES else ():
