@@ -10,7 +10,7 @@ from typing import Any
 
 import django
 import numpy as np
-from django.core.management import call_command
+from django.core.management import call_command, get_commands
 
 import memory
 from memory.standalone.environment import data_dir
@@ -33,7 +33,8 @@ def own_store(name: str, embedder: str, site: bool = False) -> Iterator[tuple["m
             django.setup()
             call_command("migrate", verbosity=0)
         store = memory.connect()
-        if embedder.startswith("benchmarks."):  # the package has classifiers only for the model itself
+        # The package has classifiers only for the model itself, and the last release has none.
+        if embedder.startswith("benchmarks.") and "memory_fit" in get_commands():
             call_command("memory_fit", verbosity=0, stdout=io.StringIO())
         yield store, server.url
     finally:

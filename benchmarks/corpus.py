@@ -39,8 +39,10 @@ class Corpus:
 
     def embed(self, text: str) -> np.ndarray:
         if self.real_queries:
-            return self.model.model.embed([text])[0]
-        return self.known[text] if text in self.known else self.vector(row_of(text))
+            return next(iter(self.model.model.loaded().embed([text])))  # past the model's recent vectors
+        if text in self.known:
+            return self.known[text]
+        return self.vector(row_of(text)) if text.rpartition("#")[2].isdigit() else self.model.embed([text])[0]
 
 
 def row_of(text: str) -> int:

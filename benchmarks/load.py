@@ -1,4 +1,4 @@
-"""REST requests a second behind PgBouncer, beside 0.1.0: `python -m benchmarks.load`."""
+"""REST requests a second behind PgBouncer, beside 0.2.0: `python -m benchmarks.load`."""
 
 import http.client
 import json
@@ -61,7 +61,7 @@ def compare(name: str, services: tuple[str, ...], variables: dict[str, str]) -> 
                 now += one_round(*sites[1], clients)
             rates = [round(len(taken) / SECONDS / ROUNDS) for taken in (before, now)]
             rows.append([clients, *rates, f"{len(now) / len(before):.1f}", *milliseconds(now)])
-    table([f"{name}: clients", "0.1.0, a second", "Now, a second", "Ratio", "p50 ms", "p95 ms"], rows)
+    table([f"{name}: clients", "0.2.0, a second", "Now, a second", "Ratio", "p50 ms", "p95 ms"], rows)
 
 
 def main() -> None:

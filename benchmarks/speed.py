@@ -155,7 +155,7 @@ def first_searches(name: str, url: str) -> list:
 
 def first_searches_of_the_release(data: Path) -> list:
     command = release.command("speed", str(data.resolve()), "--first-searches")
-    return ["ours, 0.1.0", *subprocess.run(**command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()]
+    return ["ours, 0.2.0", *subprocess.run(**command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()]
 
 
 def in_a_new_process(name: str, url: str) -> list:

@@ -68,7 +68,8 @@ def measure(data: Path) -> dict[str, float]:
     pairs = exchanges(data)
     with own_store("turns", "local") as (store, _):
         fill(store, pairs)
-        (paused, statements), (at_once, _) = (turns(store, pairs[-TURNS:], pause) for pause in (PAUSE, 0))
+        paused, statements = turns(store, pairs[-TURNS:], PAUSE)
+        at_once, _ = turns(store, pairs[-2 * TURNS : -TURNS], 0)  # other texts, whose vectors the model does not hold
         store.forget(user="ana", session="timed")
     return {"A turn, ms": paused, "A turn with no pause before it, ms": at_once, "SQL statements": statements}
 

@@ -1,4 +1,4 @@
-"""Runs a benchmark on release 0.2.0, taken from its commit: `python -m harness.release NAME [ARGUMENTS]`."""
+"""Runs a benchmark on the last release, taken from its commit: `python -m harness.release NAME [ARGUMENTS]`."""
 
 import io
 import os
@@ -9,14 +9,16 @@ from pathlib import Path
 
 from harness.site import ROOT
 
-COMMIT = "7c59247"
+COMMITS = {"0.1.0": "7b265b2", "0.2.0": "7c59247"}
+LAST = "0.2.0"
 CODE = ("memory", "project", "templates", "manage.py")
 
 
-def folder() -> Path:
+def folder(version: str = LAST) -> Path:
     """The release's code beside today's benchmarks. It has a cache, and so databases, of its own."""
-    if not (found := ROOT / ".cache/release-0.2.0").exists():
-        archive = subprocess.run(["git", "archive", COMMIT, *CODE], cwd=ROOT, check=True, capture_output=True).stdout
+    if not (found := ROOT / f".cache/release-{version}").exists():
+        wanted = ["git", "archive", COMMITS[version], *CODE]
+        archive = subprocess.run(wanted, cwd=ROOT, check=True, capture_output=True).stdout
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(found, filter="data")
     for name in ("benchmarks", "harness"):

@@ -20,6 +20,7 @@ from memory.embedding import gates
 from memory.models import ApiKey, traffic
 from memory.search.index import cache, indexes
 from memory.services import keys
+from memory.services.indexing import replies
 from tests.support.databases import running_server, temporary_database
 from tests.support.helpers import database_url
 
@@ -40,11 +41,13 @@ def django_db_setup(django_test_environment, django_db_blocker):
         connection.close_pool()
         connection.settings_dict["NAME"] = name  # the one dict that every thread's connection reads
         yield
+        replies.wait_for_all()
         connections.close_all()
         connection.close_pool()
 
 
 def empty_the_database():
+    replies.wait_for_all()
     models = [*apps.get_app_config("memory").get_models(include_auto_created=True)]
     tables = [model._meta.db_table for model in models]
     tables += ["django_admin_log", "django_session", "auth_user_user_permissions", "auth_user_groups", "auth_user"]

@@ -145,5 +145,5 @@ class ReadOnlyAdmin(TenantAdmin):
         return False
 
     def get_fields(self, request: Any, obj: Any = None) -> Any:
-        hidden = ("embedding", "search_vector", "packed", "stamp", "stamped_at")
+        hidden = ("embedding", "stamp", "stamped_at")
         return [field.name for field in self.opts.concrete_fields if field.name not in hidden]

@@ -74,7 +74,7 @@ class PassageAdmin(Retried):
     def get_queryset(self, request: Any) -> Any:
         """Shows only the kinds of record that this person may view, since a passage copies its record's text."""
         kinds = [name for name, kind in KINDS.items() if access.may(request, "view", kind.model)]
-        return super().get_queryset(request).filter(UNEXPIRED, kind__in=kinds).defer("embedding", "search_vector")
+        return super().get_queryset(request).filter(UNEXPIRED, kind__in=kinds).defer("embedding")
 
     def get_search_results(self, request: Any, queryset: Any, search_term: str) -> tuple[Any, bool]:
         [terms] = analysis.analyse(

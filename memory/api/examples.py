@@ -16,6 +16,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "BlockSave": {"content": "Ana likes short answers."},
     "BulkDelete": {"metadata_filter": {"source": "drafts"}},
     "ChatName": {**ANA, "session": "monday"},
+    "ChatPrompt": {**ANA, "session": "monday", "max_tokens": 8000},
     "ContextRequest": {"query": "book dinner", **ANA, "max_tokens": 1500},
     "DocChange": {"title": "Refunds and returns"},
     "DocSearch": {"text": "refund"},
@@ -52,12 +53,16 @@ BODIES: dict[str, dict[str, Any]] = {
     "TransitionFields": {"type": "init", "current": CURSOR, "next": CURSOR},
     "UsageFields": {"model": "my-model", "prompt_tokens": 120},
     "UserFields": {"name": "Ana"},
+    "Withdraw": {**ANA, "about": "my allergy", "dry_run": True},
+    "Withdrawals": ANA,
 }
 # By the name of the query's model.
 BLOCK = {"scope": "user", "owner": "ana", "key": "USER"}
 QUERIES: dict[str, dict[str, Any]] = {
     **dict.fromkeys(["BlockHistory", "BlockKey", "BlockOwner"], BLOCK),
-    **dict.fromkeys(["ChatListing", "Listing", "McpOwners", "Options", "ProfileRequest"], ANA),
+    **dict.fromkeys(
+        ["ChatListing", "Listing", "McpOwners", "Options", "ProfileRequest", "RecallListing", "Withdrawals"], ANA
+    ),
     **dict.fromkeys(["ChatName", "ChatWindow"], BODIES["ChatName"]),
     "FileView": {**ANA, "path": "/memories"},
     "ItemGet": {**ITEM, "namespace": "notes.ana"},

@@ -2,7 +2,8 @@
 
 import hashlib
 import struct
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -83,12 +84,26 @@ def rows_with(options: dict[str, str], sql: str) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+class Columns:
+    """Some or all of a model's columns in a raw statement."""
+
+    def __init__(self, model: Any, only: Collection[str] = ()) -> None:
+        self.model = model
+        self.fields = [field for field in model._meta.concrete_fields if not only or field.name in only]
+        self.names = [field.attname for field in self.fields]
+
+    def of(self, table: str) -> str:
+        return ", ".join(f'{table}."{field.column}"' for field in self.fields)
+
+    def instance(self, row: Iterator[Any]) -> Any:
+        """It takes its own values from the row, and leaves the rest."""
+        return self.model.from_db(alias(), self.names, list(islice(row, len(self.names))))
+
+
 def instances(model: Any, sql: str, table: str, params: Any, *, prepare: bool = False) -> list[Any]:
     """Model instances from a statement that selects `{columns}` of that table."""
-    fields = model._meta.concrete_fields
-    columns = ", ".join(f'{table}."{field.column}"' for field in fields)
-    names, using = [field.attname for field in fields], alias()
-    return [model.from_db(using, names, row) for row in rows(sql.format(columns=columns), params, prepare=prepare)]
+    columns = Columns(model)
+    return [columns.instance(iter(row)) for row in rows(sql.format(columns=columns.of(table)), params, prepare=prepare)]
 
 
 def json(value: Any) -> Jsonb:
@@ -107,7 +122,7 @@ def floats(values: Any) -> FloatArray:
 
 def vector(values: Any) -> str:
     """SQL for a vector."""
-    return f"'{pydantic_core.to_json(values.tolist()).decode()}'::vector"
+    return f"'{pydantic_core.to_json(values.tolist()).decode()}'::halfvec"
 
 
 def compiled(queryset: QuerySet[Any, Any]) -> str:

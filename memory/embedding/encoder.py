@@ -15,6 +15,7 @@ from memory.text.tokens import estimate
 
 Outcome = Vector | EmbeddingError
 MAX_DIMENSIONS = 16_000  # pgvector's
+SHORTEST, LONGEST = 0.01, 60_000  # half precision cannot hold a vector beyond these, so it keeps only its direction
 
 
 def validate_vector(raw: Any, dimensions: int | None) -> Vector:
@@ -30,7 +31,8 @@ def validate_vector(raw: Any, dimensions: int | None) -> Vector:
     # PostgreSQL sorts the NaN distance of such a vector above every real one.
     if not 1e-12 < np.abs(vector).max() < 1e12:
         raise EmbeddingError("the vector is zero or not finite")
-    return vector
+    length = np.linalg.norm(vector)
+    return vector if SHORTEST <= length <= LONGEST else vector / length
 
 
 class Encoder:

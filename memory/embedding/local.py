@@ -4,11 +4,14 @@ import hashlib
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from cachetools import LRUCache
 
 from memory.contract.conf import settings
 from memory.contract.errors import EmbedderDown
@@ -19,10 +22,12 @@ DEFAULT_MODEL = f"{MINILM}-int8"
 MINILM_FILES = {MINILM: "onnx/model.onnx", DEFAULT_MODEL: "onnx/model_quantized.onnx"}
 MINILM_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json")
-RECENT_QUERIES = 256
+RECENT_VECTORS = 2048
 BATCH = 8  # a batch is padded to its longest text, and a CPU gains nothing from a larger one
 MOST_THREADS = 8
 RELOAD_SECONDS = 60
+
+on_one_core = ContextVar("on_one_core", default=False)  # for work that nobody waits for
 
 
 class InProcessEmbedder(Embedder):
@@ -67,31 +72,37 @@ class LocalEmbedder(InProcessEmbedder):
     def __init__(self, model: str, revision: str) -> None:
         super().__init__(model)
         self.revision = revision
-        # Recent queries' vectors, since a query is soon stored as a message. The keys are hashes, so no text is held.
-        self._recent: dict[bytes, Any] = {}
+        # A message is soon a query, and then an earlier turn of the next ones. The keys are hashes, so no text is held.
+        self._recent: LRUCache[bytes, Any] = LRUCache(RECENT_VECTORS)
+        self._recent_lock = threading.Lock()
 
     def embed(self, texts: list[str]) -> Sequence[Any]:
-        found = {text: self._recent.pop(_digest(text), None) for text in set(texts)}
-        missing = sorted((text for text, vector in found.items() if vector is None), key=len)
-        vectors = self._one_by_one(missing) if self.name == DEFAULT_MODEL else self.loaded().embed(missing, BATCH)
-        found.update(zip(missing, vectors, strict=True))
-        return [found[text] for text in texts]
-
-    def _one_by_one(self, texts: list[str]) -> list[Any]:
-        """Embeds one text per core at a time, since an 8-bit model's vector would depend on the rest of its batch."""
-        model = self.loaded()
-        if len(texts) < 2:
-            return list(model.embed(texts))
-        with ThreadPoolExecutor(min(_cores(), MOST_THREADS)) as pool:
-            return list(pool.map(lambda text: next(iter(model.embed(text))), texts))
+        return self._remembered(texts, "", self._passages)
 
     def embed_query(self, text: str) -> Any:
-        vector = next(iter(self.loaded().query_embed(text)))
         if self.name in MINILM_FILES:  # this model embeds queries and passages alike
-            if len(self._recent) >= RECENT_QUERIES:
-                self._recent = {}
-            self._recent[_digest(text)] = vector
-        return vector
+            return self.embed([text])[0]
+        return self._remembered([text], "query", lambda texts: self.loaded().query_embed(texts))[0]
+
+    def _remembered(self, texts: list[str], kind: str, embed: Callable[[list[str]], Iterable[Any]]) -> list[Any]:
+        keys = {text: _digest(kind, text) for text in texts}
+        with self._recent_lock:
+            found = {text: self._recent.get(key) for text, key in keys.items()}
+        if missing := sorted((text for text, vector in found.items() if vector is None), key=len):
+            found.update(zip(missing, embed(missing), strict=True))
+            with self._recent_lock:
+                self._recent.update({keys[text]: found[text] for text in missing})
+        return [found[text] for text in texts]
+
+    def _passages(self, texts: list[str]) -> Iterable[Any]:
+        model = self.loaded()
+        if self.name != DEFAULT_MODEL:
+            return model.embed(texts, BATCH)
+        # An 8-bit model's vector would depend on the rest of its batch, so each core takes one text at a time.
+        if len(texts) < 2 or on_one_core.get():
+            return model.embed(texts, 1)
+        with ThreadPoolExecutor(min(_cores(), MOST_THREADS)) as pool:
+            return list(pool.map(lambda text: next(iter(model.embed(text))), texts))
 
     def load(self) -> tuple[Any, Tokenizer]:
         # The runtime's own threads spin between calls, which triples what a query costs.
@@ -128,8 +139,8 @@ def _cores() -> int:
     return loky.cpu_count()  # within a container's quota
 
 
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
+def _digest(kind: str, text: str) -> bytes:
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16, person=kind.encode()).digest()
 
 
 def _known_models(library: Any) -> set[str]:

@@ -16,8 +16,7 @@ def hashed(column: str) -> str:
     return f"uuid_hash_extended({column}, 0)"
 
 
-# PostgreSQL keeps these packed. Changing them would rewrite every passage under a lock.
-STORED = {
+COLUMNS = {
     "id": ("uuid_send(passage_id)", "V16"),
     "key": (f"int8send({hashed('passage_id')})", "i8"),
     "source": (f"int8send({hashed(SOURCE)})", "i8"),
@@ -27,16 +26,12 @@ STORED = {
     "length": ("int4send(cardinality(string_to_array(terms, ' ')))", "i4"),
     "is_message": ("boolsend(entry_id IS NOT NULL)", "?"),
     "is_doc": ("boolsend(doc_id IS NOT NULL)", "?"),
-    "unused": ("boolsend(strpos(right(text, 120), '?') > 0)", "?"),
     "superseded": ("boolsend(superseded_at IS NOT NULL)", "?"),
     "embedded": ("boolsend(embedding IS NOT NULL)", "?"),
     "occurred_at": ("timestamptz_send(occurred_at)", "i8"),
     "expires_at": ("timestamptz_send(coalesce(expires_at, 'infinity'))", "i8"),
     "stamp": ("int8send(stamp)", "i8"),
     "stamped_at": ("timestamptz_send(stamped_at)", "i8"),
-}
-# These are packed as they are read.
-COMPUTED = {
     "traits": ("int4send(traits)", "i4"),
     "digest": ("int8send(digest)", "i8"),
     "is_item": ("boolsend(item_id IS NOT NULL)", "?"),
@@ -49,7 +44,5 @@ COMPUTED = {
     "has_time": ("boolsend(has_time)", "?"),
     "superseded_at": ("timestamptz_send(coalesce(superseded_at, 'infinity'))", "i8"),
 }
-COLUMNS = STORED | COMPUTED
-PACKED = " || ".join(expression for expression, _ in STORED.values())
-RECORD = " || ".join(["packed", *(expression for expression, _ in COMPUTED.values())])
+RECORD = " || ".join(expression for expression, _ in COLUMNS.values())
 WIRE = np.dtype([(name, f">{kind}") for name, (_, kind) in COLUMNS.items()])

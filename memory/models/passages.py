@@ -5,15 +5,19 @@ from typing import Any, ClassVar, Self
 from django.db import models
 from django.db.models import F, Func, Q, Value
 from django.db.models.functions import Now
-from pgvector.django import VectorField
+from pgvector.django import HalfVectorField
 
 from memory.db.constraints import TableOption, Trigger
 from memory.db.fields import ArrayField, GinIndex, SearchVectorField
 from memory.models.base import QuerySet, TenantModel, primary_key, tenant_constraints, tenant_fk, unchecked_developer_fk
 from memory.models.kinds import KINDS
-from memory.models.packed_columns import PACKED
 
 RECORD_FIELDS = [kind.model_name for kind in KINDS.values()]
+TERMS = Func(
+    Func(F("terms"), Value(" "), function="string_to_array", output_field=ArrayField(models.TextField())),
+    function="array_to_tsvector",
+    output_field=SearchVectorField(),
+)
 
 
 def copied_fk(to: str, *, null: bool = True) -> Any:
@@ -92,7 +96,7 @@ class PassageQuerySet(QuerySet["Passage"]):
         query = Value(" & ".join(f"'{term}'" for term in terms))
         return self.filter(
             Func(
-                F("search_vector"),
+                TERMS,
                 query,
                 template="%(expressions)s::tsquery",
                 arg_joiner=" @@ ",
@@ -126,12 +130,7 @@ class Passage(ScopedRow):
     last_day = models.DateField(null=True, blank=True)
     pinned = models.BooleanField(db_default=False)
     digest = models.BigIntegerField(db_default=0, help_text="Of the record's whole text; 0 if unknown.")
-    search_vector = models.GeneratedField(
-        expression=Func(Func(F("terms"), Value(" "), function="string_to_array"), function="array_to_tsvector"),
-        output_field=SearchVectorField(),
-        db_persist=True,
-    )
-    embedding = VectorField(null=True, blank=True, editable=False)
+    embedding = HalfVectorField(null=True, blank=True, editable=False)
     occurred_at = models.DateTimeField(db_default=Now())
     has_time = models.BooleanField(db_default=False)
     expires_at = models.DateTimeField(null=True, blank=True)
@@ -142,23 +141,14 @@ class Passage(ScopedRow):
     # New with every change that search could notice. Cached arrays are checked against these.
     stamp = models.BigIntegerField(db_default=Func(function="memory_stamp"), editable=False)
     stamped_at = models.DateTimeField(db_default=Now(), editable=False)
-    packed = models.GeneratedField(
-        expression=Func(template=PACKED, output_field=models.BinaryField()),
-        output_field=models.BinaryField(),
-        db_persist=True,
-    )
 
     objects: ClassVar[Any] = PassageQuerySet.as_manager()
 
     class Meta:
         indexes = [
             *scope_indexes("passage", "stamped_at"),
-            GinIndex(name="memory_passage_words", fields=["search_vector"]),
-            models.Index(
-                name="memory_passage_backlog",
-                fields=["retry_at"],
-                condition=Q(embedding__isnull=True, retry_at__isnull=False),
-            ),
+            GinIndex(TERMS, name="memory_passage_terms"),
+            models.Index(name="memory_passage_waiting", fields=["retry_at"], condition=Q(retry_at__isnull=False)),
             models.Index(name="memory_passage_unjudged", fields=["search_index", "session"], condition=UNJUDGED),
         ]
         constraints = [

@@ -1,8 +1,8 @@
 """Who sees what. The one condition here serves records, passages and tallies alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 from uuid import UUID
 
 from django.db.models import F, Q, QuerySet, Subquery
@@ -11,7 +11,10 @@ from django.db.models.functions import Coalesce
 from memory import namespaces
 from memory.contract.errors import InvalidInput
 from memory.db.sql import IsAnyOf
+from memory.db.templates import slot
 from memory.models.owners import Agent, Participant, Session, User
+
+OWNERS = ("user", "agent", "session", "visitor_session")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,12 @@ class Visibility:
         if not (self.user and hasattr(model, "added_by")):
             return self.owned_by_all()
         return self.owned_by_all() | Q(developer_id=self.developer_id) & self._with("added_by", self.users())
+
+    def in_slots(self) -> tuple[Self, dict[Any, Any]]:
+        """For a template that all owners share: the same with slots for their names, and the names by slot."""
+        named = [owner for owner in OWNERS if getattr(self, owner)]
+        slots: dict[str, Any] = {owner: slot(owner) for owner in named}
+        return replace(self, **slots), {slot(owner): getattr(self, owner) for owner in named}
 
     def users(self) -> QuerySet[User]:
         return User.objects.for_developer(self.developer_id).filter(external_id=self.user)

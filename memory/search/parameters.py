@@ -26,21 +26,18 @@ WEIGHTS = {
     "whole": 0.25,
     "session": 0.27,
     "identifier": 3.0,
-    "date": 8.0,
+    "date": 8.25,
     "day": 2.5,
-    "when": 1.5,
-    "event": 0.3,
-    "chat": 0.15,
-    "figure": 2.4,
-    "speaker": -3.7,
+    "figure": 2.1,
+    "speaker": -4.25,
     "assistant": -1.75,
     "asked": 2.0,
     "instruction": -4.0,
-    "echo": -0.47,
-    "prose": -2.1,
+    "echo": -0.35,
+    "prose": -2.6,
     "personal": 0.73,
-    "question": -0.7,
-    "opening": 0.7,
+    "question": -0.95,
+    "opening": 0.52,
     "novelty": 1.56,
     "length": -0.4,
 }
@@ -67,7 +64,7 @@ NEEDED = -4.5
 EARLIER_TURNS, DECAY = 5, 0.7  # of the user's, each counting for so much of the next
 SOON = timedelta(days=14)
 CORE_TOKENS = 250
-PROFILE_SHARE = 0.305  # of the budget, for what is needed but does not bear on the query's words
+PROFILE_SHARE = 0.32  # of the budget, for what is needed but does not bear on the query's words
 LOOKING_BACK_SHARE = 0.1  # the same, where the query asks about what was said
 BLOCKS_SHARE = 0.5
 

@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
 
 from memory import namespaces
-from memory.db import sql
+from memory.db import templates
 from memory.models import Passage, SearchIndex, Tally
 from memory.models.visibility import NamespacePrefix, Visibility
-
-Table = Literal["passages", "tallies"]
-OWNERS = ("user", "agent", "session", "visitor_session")
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,8 @@ class SearchScope:
     as_of: datetime | None = field(default=None, compare=False)
     excluded_texts: frozenset[int] = field(default=frozenset(), compare=False)
     excluded_speakers: frozenset[int] = field(default=frozenset(), compare=False)  # as traits; 0 is the user
+    # What the cache has read of the database's versions. Scopes that are made from this one share it.
+    versions: dict[Any, Any] = field(default_factory=dict, compare=False)
 
     @property
     def user(self) -> str | None:
@@ -60,27 +58,23 @@ class SearchScope:
         in_use = SearchIndex.objects.filter(id=index_id).exclude(state=SearchIndex.State.RETIRED)
         return Tally.objects.filter(self._condition(index_id), Exists(in_use)).values("kind", "passages", "checksum")
 
-    def sql(self, table: Table, index_id: UUID) -> tuple[str, list[Any]]:
-        """The SQL and its parameters.
+    def passages_sql(self, index_id: UUID) -> tuple[str, list[Any]]:
+        return self._sql(SearchScope.passages, index_id)
 
-        All owners share a template, as the ORM takes longer to build it than a search.
-        """
+    def tallies_sql(self, index_id: UUID) -> tuple[str, list[Any]]:
+        return self._sql(SearchScope.tallies, index_id)
+
+    def _sql(self, build: templates.Build, index_id: UUID) -> tuple[str, list[Any]]:
         seen, values = self.visibility, dict[Any, Any]()
         if isinstance(seen, Visibility):
-            values = {f"\x00{owner}": name for owner in OWNERS if (name := getattr(seen, owner))}
-            seen = replace(seen, **{placeholder[1:]: placeholder for placeholder in values})
+            seen, values = seen.in_slots()
         elif seen and seen.labels:
-            values = {("\x00",): list(seen.labels), tuple(namespaces.after(["\x00"])): namespaces.after(seen.labels)}
-            seen = replace(seen, labels=("\x00",))
-        template, params = _template(SearchScope(self.developer_id, self.kinds, seen), table, index_id)
-        return template, [values.get(tuple(each) if isinstance(each, list) else each, each) for each in params]
+            slot = (templates.slot("labels"),)
+            values = {slot: list(seen.labels), tuple(namespaces.after(slot)): namespaces.after(seen.labels)}
+            seen = replace(seen, labels=slot)
+        return templates.filled(build, (SearchScope(self.developer_id, self.kinds, seen), index_id), values)
 
     def _condition(self, index_id: UUID) -> Q:
         is_message = Q(kind="message") if "message" in self.kinds and len(self.kinds) > 1 else "message" in self.kinds
         visible = self.visibility.visible(is_message) if self.visibility else Q()
         return Q(search_index_id=index_id, kind__in=sorted(self.kinds)) & visible
-
-
-@lru_cache(1024)
-def _template(scope: SearchScope, table: Table, index_id: UUID) -> tuple[str, Any]:
-    return sql.sql_with_params(getattr(scope, table)(index_id))

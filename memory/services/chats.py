@@ -7,11 +7,14 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
 from memory.contract import principal
 from memory.contract.errors import InvalidInput
 from memory.contract.inputs import edits, payloads
 from memory.contract.inputs.messages import ChatListing, ChatName, ChatWindow, NewChatItems, NewMessage, NewMessages
+from memory.db import templates
+from memory.db.templates import slot
 from memory.models import Entry, Session, Source
 from memory.models.base import about_to_edit
 from memory.models.visibility import Visibility
@@ -24,6 +27,7 @@ from memory.text import hooks
 from memory.types import ChatInfo, ChatItem, MessageRecord, Page
 
 BATCH = 100
+LAST_POSITION = 2**31 - 1
 OPENING = 5  # messages, among which a chat's system prompt is looked for
 
 
@@ -34,7 +38,7 @@ def add(developer_id: UUID, request: NewChatItems) -> list[MessageRecord]:
         _confirm(developer_id, request)
     if request.branch is not None or request.replaces_history:
         return _add_in_place_of_others(developer_id, request)
-    return messages.add_messages(developer_id, request.as_messages(), pending=request.pending)
+    return messages.add_messages(developer_id, request.as_messages(), pending=request.pending, is_live=True)
 
 
 @write
@@ -99,9 +103,7 @@ def instructions(developer_id: UUID, name: ChatName, turns: list[Turn]) -> list[
     if not (turns and turns[0].entry and turns[0].entry.position):
         return []
     found = []
-    for entry in (
-        _history(developer_id, name).filter(position__lt=turns[0].entry.position).order_by("position")[:OPENING]
-    ):
+    for entry in _before(developer_id, name, turns[0].entry.position, "position", OPENING):
         turn = _turn(entry)
         found += turn.as_(edits.only_instructions(turn.item))
         if entry.role not in payloads.INSTRUCTING:
@@ -175,17 +177,23 @@ def _turn(entry: Entry, follows_a_gap: bool = False) -> Turn:
     return Turn(item, entry.pk.hex, entry.payload_class if entry.payload else None, entry, follows_a_gap)
 
 
-def _history(developer_id: UUID, name: ChatName) -> Any:
-    return Entry.objects.visible(_visibility(developer_id, name)).unexpired().filter(_shown())
+def _before(developer_id: UUID, name: ChatName, position: int, order: str, most: int) -> list[Entry]:
+    visibility, names = _visibility(developer_id, name).in_slots()
+    return templates.instances(_history, (visibility, _shown(), order, most), names | {slot("before"): position})
+
+
+def _history(visibility: Visibility, shown: Q, order: str, most: int) -> Any:
+    earlier = Q(position__lt=RawSQL("%s", [slot("before")]))
+    return Entry.objects.visible(visibility).unexpired().filter(shown, earlier).order_by(order)[:most]
 
 
 def newest_first(developer_id: UUID, name: ChatName, expected: int | None = None) -> Iterator[Turn]:
     def entries() -> Iterator[Entry]:
-        rows, size = _history(developer_id, name).order_by("-position"), min((expected or BATCH) + 1, BATCH)
-        batch = list(rows[:size])
+        size = min((expected or BATCH) // 10 * 10 + 10, BATCH)  # in steps, since each size is a template
+        batch = _before(developer_id, name, LAST_POSITION, "-position", size)
         while batch:
             yield from batch
-            batch = list(rows.filter(position__lt=batch[-1].position)[:size]) if len(batch) == size else []
+            batch = _before(developer_id, name, batch[-1].position, "-position", size) if len(batch) == size else []
 
     for entry, before in pairwise(chain(entries(), [None])):
         assert entry

@@ -34,9 +34,13 @@ class Turn:
 
     @cached_property
     def size(self) -> int:
-        texts: list[str] = []
-        payloads.mapped(self.item, lambda text: texts.append(str(text)) or text)  # type: ignore[func-returns-value]
-        return TOKENS_A_MESSAGE + sum(map(tokens.count, texts))
+        return TOKENS_A_MESSAGE + sum(map(tokens.count, payloads.texts_in(self.item)))
+
+    @cached_property
+    def seen(self) -> int:
+        """A checksum of what the model sees, without the times and counts that a framework notes in a sent message."""
+        reading, texts = self.reading, payloads.texts_in(payloads.parts_of(payloads.unwrapped(self.item)))
+        return checksum({"": [reading.role, reading.text, sorted(reading.calls), texts]})
 
     @property
     def role(self) -> str:

@@ -9,30 +9,27 @@ from django.utils.timezone import get_current_timezone
 from memory.contract.errors import Conflict, InvalidInput
 from memory.contract.inputs.base import default_session
 from memory.contract.inputs.messages import NewMessage, NewMessages
-from memory.db import sql
 from memory.models import Entry
 from memory.services import confinement, expiry, owners
 from memory.services.background import jobs
 from memory.services.common import values
 from memory.services.common.transactions import write
-from memory.services.indexing import passages
+from memory.services.indexing import passages, replies
 from memory.types import MessageRecord
-
-TOUCH = "UPDATE memory_session SET updated_at = statement_timestamp() WHERE session_id = %s"
 
 
 @write
 def add_messages(
-    developer_id: UUID, batch: NewMessages, *, extract: bool = True, pending: bool = False
+    developer_id: UUID, batch: NewMessages, *, extract: bool = True, pending: bool = False, is_live: bool = False
 ) -> list[MessageRecord]:
+    """`is_live` says that someone is chatting, and waits for the call."""
     if not (batch.user or batch.session):
         raise InvalidInput("messages need a user or a session", field="user")
     if not batch.messages:
         return []
     names = (batch.user, batch.agent, batch.session or default_session(batch.agent))
-    ids = owners.resolve_one(developer_id, names)
-    # Also locks the session, so that a batch stays together and external ids are checked one writer at a time.
-    sql.rows(TOUCH, [ids.session_id], prepare=True)
+    # The session's lock keeps a batch together, and has external ids checked one writer at a time.
+    ids, follows_a_withdrawal = owners.resolve_for_appending(developer_id, names)
     known = _known(ids, [message.external_id for message in batch.messages if message.external_id])
     entries, new = [], []
     for message in batch.messages:
@@ -47,7 +44,11 @@ def add_messages(
         entries.append(entry)
     confinement.require_own_roles(entries)
     Entry.objects.insert(new)
-    passages.index_new(developer_id, new, batch.wait)
+    # The reply to a request to forget may repeat the very thing, which must be hidden at once.
+    if is_live and batch.wait and not (pending or follows_a_withdrawal) and replies.may_wait(new):
+        replies.index_new(developer_id, new)
+    else:
+        passages.index_new(developer_id, new, batch.wait)
     if extract and not pending:
         jobs.enqueue(new)
     return [values.record(entry) for entry in entries]

@@ -30,6 +30,27 @@ SESSION = """
 """
 
 LINKED = "SELECT user_id, account_id FROM memory_accountlink WHERE user_id = ANY(%s) AND deleting_since IS NULL"
+ENDS_IN_A_WITHDRAWAL = """
+    (SELECT withdrawn IS NOT NULL FROM memory_entry WHERE session_id = s.session_id ORDER BY position DESC LIMIT 1)
+"""
+TOUCH = f"""
+    UPDATE memory_session s SET updated_at = statement_timestamp() WHERE session_id = %s
+    RETURNING {ENDS_IN_A_WITHDRAWAL}
+"""
+# The same for a user's own session, by name. It finds nothing unless `resolve` would have nothing to create.
+TOUCH_BY_NAME = f"""
+    UPDATE memory_session s SET updated_at = statement_timestamp()
+    FROM (SELECT user_id, (SELECT agent_id FROM memory_agent
+                           WHERE external_id = %(agent)s AND developer_id = %(developer)s FOR KEY SHARE)
+          FROM (SELECT user_id FROM memory_user
+                WHERE external_id = %(user)s AND developer_id = %(developer)s FOR KEY SHARE) locked OFFSET 0) o
+    WHERE s.user_id = o.user_id AND s.external_id = %(session)s AND s.developer_id = %(developer)s
+      AND (%(agent)s::text IS NULL
+           OR EXISTS (SELECT FROM memory_participant WHERE session_id = s.session_id AND agent_id = o.agent_id))
+      AND (%(account)s::text IS NULL OR EXISTS (SELECT FROM memory_accountlink
+           WHERE user_id = o.user_id AND account_id = %(account)s AND deleting_since IS NULL))
+    RETURNING o.user_id, o.agent_id, s.session_id, {ENDS_IN_A_WITHDRAWAL}
+"""
 
 
 class OwnerIds(NamedTuple):
@@ -62,6 +83,18 @@ def resolve(developer_id: UUID, named: Iterable[Names]) -> dict[Names, OwnerIds]
 
 def resolve_one(developer_id: UUID, named: Names) -> OwnerIds:
     return resolve(developer_id, [named])[named]
+
+
+def resolve_for_appending(developer_id: UUID, named: Names) -> tuple[OwnerIds, bool]:
+    """Also locks the session, and tells whether words of its last message are withdrawn."""
+    user, agent, session = named
+    account = user if isinstance(user, AccountId) else None
+    values = {"developer": developer_id, "user": user, "agent": agent, "session": session, "account": account}
+    for *ids, is_withdrawn in sql.rows(TOUCH_BY_NAME, values, prepare=True) if user else ():
+        return OwnerIds(*ids), bool(is_withdrawn)
+    found = resolve_one(developer_id, named)
+    [(is_withdrawn,)] = sql.rows(TOUCH, [found.session_id], prepare=True)
+    return found, bool(is_withdrawn)
 
 
 def ids_by_name(model: Any, developer_id: UUID, wanted: Iterable[str | None]) -> dict[str | None, UUID]:

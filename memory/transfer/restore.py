@@ -220,7 +220,7 @@ class _Restorer:
 
     def _changes(self, model: Any, row: dict[str, Any]) -> dict[str, Any]:
         columns = [field.column for field in export_format.parents(model)]
-        changes: dict[str, Any] = {column: self.ids[row[column]] for column in columns if row[column] in self.ids}
+        changes: dict[str, Any] = {column: self.ids[row[column]] for column in columns if row.get(column) in self.ids}
         changes |= {name: value for name, value in model.screened(row).items() if value != row[name]}
         changes["developer_id"] = self.developers[row["developer_id"]]
         changes |= {name: value for name, value in export_format.ADDED.get(model, {}).items() if name not in row}

@@ -58,7 +58,7 @@ class Selection:
             if hasattr(field.related_model, "expires_at") or (
                 self.user and field.name in ("block", "session") and not hasattr(model, "metadata")
             ):
-                outlives = Q(**{field.name: None}) if model is ImportedRow and not self.user else Q()
+                outlives = Q(**{field.name: None}) if model is ImportedRow else Q()
                 rows = rows.filter(Q(**{f"{field.name}__in": self.rows(field.related_model)}) | outlives)
         return self._of_user(model, rows, self.user) if self.user else rows
 
@@ -69,6 +69,8 @@ class Selection:
             return rows.of_user(user.external_id, user.pk).filter(Q(user=None) | Q(user=user))
         if model is Participant:
             return rows.filter(Q(user=user) | Q(user=None))
+        if model is ImportedRow:  # these are about a file, which may have other people's rows too
+            return rows.none()
         if model in BLANKED:
             return rows.filter(self._referred_to(model, user))
         if hasattr(model, "added_by"):

@@ -134,7 +134,7 @@ def test_ranked_pages_are_whole_and_no_vector_goes_stale():
 def test_scores_are_the_raw_metric(distance, expected):
     store = DjangoStore(index={**INDEX, "distance_type": distance})
     store.put(("n",), "k", {"text": "oak..."})
-    assert store.search(("n",), query="oak")[0].score == pytest.approx(expected, abs=1e-3)
+    assert store.search(("n",), query="oak")[0].score == pytest.approx(expected, rel=1e-3)
 
 
 def test_the_callers_embedder_is_inline_raises_and_is_left_alone(store):

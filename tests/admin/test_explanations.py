@@ -8,6 +8,7 @@ import memory
 from memory import models
 from memory.adapters.langgraph import DjangoStore
 from memory.admin import explanations
+from memory.search.context import reasons
 from memory.search.parameters import WEIGHTS
 from tests.support.staff import url, words
 from tests.support.world import AT, populate
@@ -118,7 +119,7 @@ def test_a_shared_session_says_who_spoke(store, boss):
     assert re.search(r"ben · .* I am allergic", words(boss.get(url(models.Session, session.id, "change"))))
     assert "Message · ben ·" in words(playground(boss, "allergic to shellfish"))
     assert "- ben: I am allergic" in store.context("allergic to shellfish", user="ana").text
-    assert "- user: I am allergic" in store.context("allergic to shellfish", user="ben").text
+    assert [each.text for each in store.context("shellfish", user="ben").statements] == ["I am allergic to shellfish"]
 
 
 def test_a_transcript_shows_tool_calls_and_loads_nothing_remote(store, boss):
@@ -165,12 +166,12 @@ class TestPlayground:
         assert page.text.index('id="context"') < page.text.index("memory-hit")
         assert page.context["recalled"].text == store.context("What is my locker code?", user="ana").text
         assert list(self.reasons(page, "lines").values()) == [
-            explanations.BLOCK,
-            explanations.WHY_IN["fact"],
-            explanations.WHY_IN["relevant"],
+            reasons.WHY_IN["block"],
+            reasons.WHY_IN["fact"],
+            reasons.WHY_IN["relevant"],
         ]
         assert sorted(self.reasons(page, "left_out").values()) == sorted(
-            explanations.WHY_OUT[name] for name in ("system_prompt", "weaker", "unrelated")
+            reasons.WHY_OUT[name] for name in ("system_prompt", "weaker", "unrelated")
         )
         for query, options, reason in [
             ("thanks!", {}, "small_talk"),
@@ -178,7 +179,7 @@ class TestPlayground:
             ("locker code", {"min_relevance": 1}, "below_min_relevance"),
         ]:
             left_out = self.reasons(playground(boss, query, **options), "left_out")
-            assert left_out["My locker code is 4471"] == explanations.WHY_OUT[reason]
+            assert left_out["My locker code is 4471"] == reasons.WHY_OUT[reason]
 
     @pytest.mark.parametrize(
         "typed",

@@ -31,6 +31,7 @@ JWT = "rest_framework_simplejwt.authentication.JWTAuthentication"
 CSRF_TOKEN = "t" * 32
 ANAS, BOTS = "amber-otter", "violet-heron"
 FOR_USERS = {"search", "context", "forget", "memories", "messages", "docs", "block", "blocks", "store", "export", "mcp"}
+FOR_USERS |= {"recalls", "withdrawals"}
 both_logins = pytest.mark.parametrize("how", ["session", "jwt"])
 
 
@@ -160,13 +161,13 @@ def test_logins_are_opt_in(ben, configure, how):
 
 @both_logins
 def test_no_route_gives_an_account_what_is_not_its_own(store, ben, knowledge, how):
-    ids = populate(store) | {"keys": store.keys.create().id}
+    ids = populate(store) | recall_and_withdrawal(store) | {"keys": store.keys.create().id}
     caller, owner = sign_in(ben, how), Caller(headers={"X-API-Key": store.keys.create().secret})
     mine, before = store.remember("mine", user=ben).id, exported(owner)
     namespace, block = ["memories", "ana"], "scope=user&owner=ana"
     queries = {"block": f"{block}&key=USER", "blocks": block, "GET store": f"namespace=memories.ana&key={ANAS}"}
     queries |= {"DELETE links": f"target={mine}"} | dict.fromkeys(
-        ["export", "mcp", "profile", "chats", "GET chat", "DELETE chat"], "user=ana"
+        ["export", "mcp", "profile", "chats", "GET chat", "DELETE chat", "recalls", "GET withdrawals"], "user=ana"
     )
     queries |= dict.fromkeys(["GET memories", "GET messages", "GET docs"], "user=ana")
     queries["GET memory-files"] = "user=ana&path=/memories"
@@ -184,6 +185,9 @@ def test_no_route_gives_an_account_what_is_not_its_own(store, ben, knowledge, ho
         "messages": {"user": "ana", "messages": [{"content": "x"}]},
         "chat/messages": {"user": "ana", "items": [{"content": "x"}]},
         "chat/pop": {"user": "ana"},
+        "chat/prompt": {"user": "ana"},
+        "withdrawals": {"user": "ana", "about": "x"},
+        "withdrawals/<id>/undo": {"user": "ana"},
         "docs": {**text, "title": "x"},
         "memory-files": {"user": "ana", "command": "clear"},
         "PATCH block": {"action": "append", "content": "x"},
@@ -351,7 +355,9 @@ def test_a_read_only_principal_changes_nothing(ben, acts_for, who):
     acts_for(lambda request: memory.Principal(**who, read_only=True))
     caller = sign_in(ben)
     for pattern, method in routes():
-        if method != "GET" and not pattern.endswith(("search", "context", "embed", "spaces", "mcp", "chat", "render")):
+        if method != "GET" and not pattern.endswith(
+            ("search", "context", "prompt", "embed", "spaces", "mcp", "chat", "render")
+        ):
             caller(method, re.sub(r"<\w+>", "x", pattern), {}, 403)
     caller("POST", "/router/memories/topic/", {"about": "x"}, 403)
     assert caller.tool("remember", content="x")["isError"]

@@ -1,6 +1,11 @@
 """mem0's routes, as its clients call them. tests/system/test_mem0_clients.py runs the clients themselves."""
 
+import re
+
 import pytest
+
+from memory.api import urls
+from memory.api.mem0.views import Mem0ViewSet
 
 ALLERGY, CELLO = "I'm allergic to peanuts.", "I teach the cello."
 
@@ -132,3 +137,19 @@ def test_what_is_not_supported_says_so(mem0):
     assert "custom_instructions" in mem0.add("x", user_id="ana", custom_instructions="Only food", status=400)["detail"]
     assert "user_id" in mem0.add(ALLERGY, agent_id="bot", status=400)["detail"]
     assert "does not support" in mem0.call("POST", "v1/feedback/", 400, json={})["detail"]
+
+
+def test_every_route_needs_a_key_and_keeps_to_its_rights(store, client_for):
+    fact = store.remember("likes tea", user="ana")
+    nobody, reader, rival = client_for(), client_for(read_only=True), client_for("rival")
+    del nobody.headers["Authorization"]
+    own = [url for url in urls.urlpatterns if url.callback.cls is Mem0ViewSet and "rest>" not in str(url.pattern)]
+    for url in own:
+        path = re.sub("<.*>", "2/entities/user/ana", str(url.pattern).replace("<id>", fact.id))
+        for method in url.callback.actions.keys() - {"head"}:
+            assert nobody.request(method, path).status_code == 401, path
+            if method != "get" and not path.endswith(("v3/memories/", "search/")):
+                assert reader.request(method, path, json={}).status_code == 403, path
+            if fact.id in path:
+                assert rival.request(method, path, json={"text": "x"}).status_code == 404, path
+    assert (len(own) > 5, store.get(fact.id)) == (True, fact)

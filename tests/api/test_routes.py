@@ -5,11 +5,12 @@ import uuid
 import pytest
 from django.db.models.functions import Now
 
+from memory.api.mem0.views import Mem0ViewSet
 from memory.julep.api import urls
 from memory.models import ApiKey, Developer, Entry
 from memory.services import keys
 from tests.support.helpers import contents, tables_holding, together
-from tests.support.world import populate
+from tests.support.world import populate, recall_and_withdrawal
 
 OPEN = {"healthz", "healthz/live", "schema", "reference", "reference/<name>"}
 ANA = {"content": "Ana is allergic to peanuts", "user": "ana"}
@@ -20,7 +21,7 @@ def routes():
         (str(url.pattern), method.upper())
         for url in urls.urlpatterns
         for method in url.callback.actions
-        if method != "head"
+        if method != "head" and url.callback.cls is not Mem0ViewSet  # which `test_mem0.py` tries in the same ways
     ]
 
 
@@ -127,7 +128,7 @@ def test_a_key_is_hashed_and_can_end(api, end):
 
 
 def test_another_developer_gets_a_404_for_every_object(store, client_for):
-    ids = populate(store) | {"keys": store.keys.create().id}
+    ids = populate(store) | recall_and_withdrawal(store) | {"keys": store.keys.create().id}
     api, rival = client_for(manage_keys=True), client_for("rival", manage_keys=True)
     bodies = {
         "docs": {"title": "t", "content": "c"},
@@ -180,7 +181,7 @@ def test_another_developer_gets_a_404_for_every_object(store, client_for):
 def test_a_read_only_key_changes_nothing(store, client_for):
     store.remember(**ANA)
     reader = client_for(read_only=True, manage_keys=True)
-    reads = {"search", "context", "embed", "store/items/search", "store/namespaces", "mcp"}
+    reads = {"search", "context", "chat/prompt", "embed", "store/items/search", "store/namespaces", "mcp"}
     for pattern, method in routes():
         if method != "GET" and pattern not in reads and not pattern.endswith(("/search", "/chat", "/render")):
             assert reader.request(method, re.sub(r"<\w+>", "x", pattern), json={}).status_code == 403, pattern

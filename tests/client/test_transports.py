@@ -159,8 +159,8 @@ def test_a_lost_reply_is_retried_and_stored_once(store, api, loopback, monkeypat
         reply = api.post("/messages", json=body, headers=key)
         return failures.pop(0) if failures else (reply.status_code, reply.content, {})
 
-    loopback.answer = proxy
-    said = asyncio.run(memory.connect(loopback.url, api_key="any").aadd_messages([{"content": "once"}], user="ana"))
+    loopback.answer, remote = proxy, memory.connect(loopback.url, api_key="any")
+    said = asyncio.run(remote.aadd_messages([{"role": "user", "content": "once"}], user="ana"))
     assert contents(store.list("message", user="ana")) == contents(said) == ["once"]
     assert (len(pauses), pauses[0]) == (2, 7)
 

@@ -11,7 +11,8 @@ store = memory.connect()
 at = {"workflow": "main", "step": 0}
 for name in ("bot", "other"):
     task = store.tasks(store.agents.create(external_id=name).id).create(name="Task", main=[{"log": "x"}])
-    store.transitions(store.executions(task.id).create(input={}).id).create(type="init", current=at, next=at, output=name)
+    execution = store.executions(task.id).create(input={})
+    store.transitions(execution.id).create(type="init", current=at, next=at, output=name)
 """
 AFTER = """
 import memory, pytest

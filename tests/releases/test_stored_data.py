@@ -6,16 +6,18 @@ import shutil
 import subprocess
 import sys
 
+import psycopg
 import pytest
 
 import memory
-from harness import release as first_release
 from harness.provider import completion
-from harness.site import ROOT
+from harness.release import COMMITS, folder
+from harness.site import ROOT, eventually
 from tests.releases.freeze import MADE_UP_KEY, RELEASES, program
 from tests.support.helpers import contents
 
-each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("[0-9]*/")), ids=lambda folder: folder.name)
+SETTINGS = "memory.standalone.settings"
+each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("[0-9]*/")), ids=lambda path: path.name)
 READ = f"""
 import memory
 store = memory.connect()
@@ -45,10 +47,11 @@ assert "swordfish" not in str(list(Passage.objects.values("text", "terms")))
 assert "prepay" not in store.context("Alder hotel", user="ana", min_relevance=0).text
 assert store.search("invoice by customer", agent="shop", mode="text")[0].section == "Billing"
 """
+OF_TEXT = "SELECT passage_id FROM memory_passage WHERE text LIKE %s"
 MAKE = """
 import memory
 store = memory.connect()
-assert not hasattr(store, "for_user")
+assert not hasattr(store, "profile")
 store.remember("Ana owns a beagle", user="ana")
 store.add_messages([{"role": "user", "content": "I moved to Porto"}], user="ana", session="s")
 store.add_doc("Refunds", "They take a week.", agent="bot")
@@ -68,6 +71,7 @@ assert keys.authenticate(os.environ["KEY"])
 hits = store.search("Which dog does she have?", user="ana", mode="vector")
 assert (hits[0].content, hits.degraded) == ("Ana owns a beagle", False)
 assert "Porto" in store.context("Where did I move to?", user="ana").text
+assert [each.text for each in store.profile(user="ana").statements] == ["I moved to Porto"]
 assert (store.files.read(store.files.list()[0].id), store.secrets.reveal("token")) == (b"bytes", "hunter2")
 """
 
@@ -94,6 +98,30 @@ def restored(site, url, dump):
 @pytest.mark.system
 def test_its_chats_are_brought_forward(site, new_database, release):
     site.python(READ_CHATS, DATABASE_URL=restored(site, new_database(), release / "chats.sql.gz"))
+
+
+@pytest.mark.system
+def test_the_vectors_are_copied_while_others_write(site, new_database):
+    url = restored(site, new_database(), RELEASES / "0.2.0/chats.sql.gz")
+    with psycopg.connect(url, autocommit=True) as old_server, psycopg.connect(url) as slow_writer:
+        [(index, width)] = old_server.execute(
+            "UPDATE memory_searchindex SET has_hnsw = true RETURNING search_index_id, width"
+        )
+        held, changed = (old_server.execute(OF_TEXT, [text]).fetchone()[0] for text in ("%Sundays%", "%blue sofa%"))
+        site.run(site.bin / "django-admin", "migrate", "memory", "0005", "--settings", SETTINGS, DATABASE_URL=url)
+        slow_writer.execute("SELECT FROM memory_passage WHERE passage_id = %s FOR UPDATE", [held])
+        upgrade = site.start(
+            site.bin / "django-admin", "migrate", "memory", "0007", "--settings", SETTINGS, DATABASE_URL=url
+        )
+        left = "SELECT count(*) FROM memory_passage WHERE half IS NULL AND embedding IS NOT NULL"
+        eventually(lambda: old_server.execute(left).fetchone() == (1,))
+        too_long = [1e6] + [0] * (width - 1)
+        old_server.execute("UPDATE memory_passage SET embedding = %s WHERE passage_id = %s", [str(too_long), changed])
+        slow_writer.commit()
+        assert upgrade.wait(120) == 0, upgrade.log.read_text()
+        vectors = dict(old_server.execute("SELECT passage_id, embedding::real[] FROM memory_passage").fetchall())
+        assert (len(vectors[held]), vectors[changed][0]) == (width, 1)
+        assert old_server.execute("SELECT to_regclass(%s)", [f"memory_hnsw_{index.hex}"]).fetchone() != (None,)
 
 
 @each_release
@@ -137,15 +165,12 @@ def test_its_documented_examples_run_unchanged(example, tmp_path, monkeypatch, l
 
 
 @pytest.mark.system
-class TestTheFirstReleasesDataFolder:
-    @pytest.fixture(autouse=True)
-    def in_git(self):
-        if subprocess.run(["git", "cat-file", "-e", first_release.COMMIT], cwd=ROOT).returncode:
-            pytest.skip("this clone lacks the release's commit")
-
-    def test_its_data_folder_opens_with_its_keys_and_its_model(self, local_site):
-        del local_site.env["MEMORY_EMBEDDER"]
-        key = local_site.python(MAKE, PYTHONPATH=str(first_release.folder())).strip()
-        local_site.ctl("db", "stop")
-        local_site.python(OPEN, KEY=key)
-        assert_holds_all(local_site.folder / "after.jsonl", local_site.folder / "before.jsonl")
+@pytest.mark.parametrize("version", COMMITS)
+def test_its_data_folder_opens_with_its_keys_and_its_model(local_site, version):
+    if subprocess.run(["git", "cat-file", "-e", COMMITS[version]], cwd=ROOT).returncode:
+        pytest.skip("this clone lacks the release's commit")
+    del local_site.env["MEMORY_EMBEDDER"]
+    key = local_site.python(MAKE, PYTHONPATH=str(folder(version))).strip()
+    local_site.ctl("db", "stop")
+    local_site.python(OPEN, KEY=key)
+    assert_holds_all(local_site.folder / "after.jsonl", local_site.folder / "before.jsonl")

@@ -57,7 +57,7 @@ def command(name):
 
 
 def mcp_tools():
-    for tool in mcp.server()._tool_manager.list_tools():
+    for tool in mcp.server(may_share=False)._tool_manager.list_tools():
         yield from describe(f"tool {tool.name}", tool.fn)
         for argument, schema in tool.parameters["properties"].items():
             if choices := schema.get("enum"):

@@ -7,9 +7,8 @@ from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Now
 
-from harness.site import eventually
 from memory.models import Entry, Memory, Passage, Tally
-from memory.search.index import cache, loader
+from memory.search.index import cache
 from memory.search.metrics import metrics
 from memory.services.background import upkeep
 from tests.support.helpers import contents, expire, in_thread, sql, together
@@ -168,17 +167,7 @@ def test_rows_after_a_kept_head_are_found_and_ranked_alike(store):
     assert next(iter(cache._scopes().values())).arrays.inherited
     cache.clear()
     fresh = {hit.id: hit.score for hit in store.search("oak junipre", user="ana", limit=500)}
-    assert {hit.id: hit.score for hit in kept} == pytest.approx(fresh, abs=0.1)
-
-
-def test_the_indexes_answer_while_a_large_scope_loads(store, configure, monkeypatch):
-    configure(EXACT_SEARCH_ROWS=10)
-    monkeypatch.setattr(loader, "SLOW_TO_LOAD", 10)
-    store.remember_many([{"content": f"note {word}", "user": "ana"} for word in (*range(30), "juniper")])
-    before = loads()
-    assert (store.search("juniper", user="ana")[0].content, loads()) == ("note juniper", before)
-    eventually(lambda: cache.size() > cache.OVERHEAD_BYTES)
-    assert (store.search("juniper", user="ana")[0].content, loads()) == ("note juniper", before + 1)
+    assert {hit.id: hit.score for hit in kept} == pytest.approx(fresh, abs=1e-3)
 
 
 def test_reading_a_doc_again_and_again_rewrites_its_passages_once(store):

@@ -87,6 +87,7 @@ class TestForgetting:
             "Tombstone",
             "PendingSignal",
             "FittedClassifiers",
+            "ImportedRow",
         }
         populate(store)
         store.forget(user="ana")

@@ -98,7 +98,8 @@ def test_they_cannot_read_instructions(as_the_user, said):
 
 def test_the_portal_keeps_to_the_same_rule(said, account):
     (client := Client()).force_login(account)
-    assert client.post(f"/me/block/{Block.objects.get().pk}/delete/").status_code == 404
+    client.post(f"/me/block/{Block.objects.get().pk}/delete/")
+    assert Block.objects.exists()
     assert "/delete/" not in client.get("/me/").text
     assert "amber-otter" not in client.get("/me/download/").getvalue().decode()
 

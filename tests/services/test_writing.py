@@ -181,7 +181,7 @@ class TestMessages:
         messages = [{"content": parts}, {"role": "assistant", "content": None, "tool_calls": calls, "refusal": None}]
         first, second = store.add_messages(messages, user="ana")
         assert (first.content, first.parts, second.content, second.tool_calls) == ("look at this", parts, "", calls)
-        assert contents(store.search("look", user="ana")) == ["look at this"]
+        assert contents(store.search("look", user="ana")) == ["look at this", "f({})"]
 
     def test_a_userless_session_is_never_made_by_accident(self, store):
         with pytest.raises(memory.NotFound, match="first call sessions"):

@@ -52,3 +52,12 @@ def populate(store, marker="amber-otter", user="ana"):
         "usage": store.usage.create(model="m", cost=0.000001).id,
         "jobs": store.jobs.list()[0].id,
     }
+
+
+def recall_and_withdrawal(store, marker="amber-otter", user="ana"):
+    """The ids of one of each, for a user whom `populate` has made."""
+    [taken_back] = store.withdraw([store.remember(f"taken back {marker}", user=user).id], user=user)
+    return {
+        "recalls": store.chat(user=user, agent="bot", session=marker).context().id,
+        "withdrawals": taken_back.withdrawal,
+    }

@@ -67,6 +67,8 @@ class Reading(NamedTuple):
 
 
 def read(item: Json) -> Reading:
+    if item.keys() == {"role", "content"} and isinstance(item["content"], str):  # as most are
+        return Reading(_role(item), "", validation.clean_text(item["content"]), frozenset(), frozenset(), False)
     message = unwrapped(item)
     results = [part for part in (message, *parts_of(message)) if is_result(part)]
     made = frozenset(filter(None, map(call_id, calls_in(message))))
@@ -185,6 +187,18 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
     if not isinstance(value, dict):
         return change(value) if isinstance(value, str) else value
     return {key: _mapped_member(value, key, change) for key in value}
+
+
+def texts_in(value: Any) -> list[str]:
+    """All that `mapped` would change."""
+    found: list[str] = []
+
+    def note(text: Any) -> Any:
+        found.append(str(text))
+        return text
+
+    mapped(value, note)
+    return found
 
 
 def _mapped_member(owner: Json, key: str, change: Callable[[Any], Any]) -> Any:

@@ -61,11 +61,11 @@ def unpack_vectors(packed: Sequence[bytes | None], width: int, after: Floats = N
     if room is None or len(room) < end:
         room = _matrix(end + end // 16 + SPARE_ROWS, width)
         room[:start] = after.reshape(start, width)
-    vectors, blank = room[:end], bytes(4 * (width + 1))
+    vectors, blank = room[:end], bytes(2 * (width + 2))
     for at in range(0, len(packed), BLOCK):  # in blocks, since fresh memory costs more than the work
         joined = b"".join([vector or blank for vector in packed[at : at + BLOCK]])
         block = vectors[start + at : start + at + BLOCK]
-        block[:] = np.frombuffer(joined, ">f4").reshape(-1, width + 1)[:, 1:]
+        block[:] = np.frombuffer(joined, ">f2").reshape(-1, width + 2)[:, 2:]
         block /= np.maximum(np.sqrt(np.vecdot(block, block)), 1e-30)[:, None]
     return vectors
 
@@ -116,7 +116,7 @@ class PassageArrays:
 
         Call it only once on the same arrays, since the new vectors are written into their spare rows.
         """
-        arrays, packed = self._with_rows(select, params, "vector_send(embedding)" if self.width else "NULL::bytea")
+        arrays, packed = self._with_rows(select, params, "halfvec_send(embedding)" if self.width else "NULL::bytea")
         return replace(arrays, vectors=unpack_vectors(packed, self.width, arrays.vectors)) if self.width else arrays
 
     def valid(self, now: int) -> Mask:
@@ -144,7 +144,8 @@ class PassageArrays:
         if self.width:
             vectors = _matrix(kept + kept // 16 + SPARE_ROWS, self.width)[:kept]
             self.vectors.take(np.flatnonzero(mask), axis=0, out=vectors, mode="clip")
-        return type(self)(self.width, columns, vectors, terms, vocabulary, speakers, languages)
+        head = self.inherited if mask[self.head.span.rows].all() else None  # as when a new reply gets its vector
+        return type(self)(self.width, columns, vectors, terms, vocabulary, speakers, languages, head)
 
     def _with_rows(self, select: str, params: Any, extra: str) -> tuple[Self, Sequence[Any]]:
         """New arrays with the selected rows but not yet their vectors, and the `extra` column of those rows."""
@@ -227,7 +228,7 @@ class PassageArrays:
         """An estimate of the memory that the arrays take, with room for what searches derive from them."""
         vectors: Any = self.vectors if self.vectors.base is None else self.vectors.base
         rows = len(self) * (2 * WIRE.itemsize + 120)
-        return vectors.nbytes + rows + 3 * self.terms.nbytes + 300 * len(self.vocabulary) + 4096
+        return vectors.nbytes + rows + 5 * self.terms.nbytes + 300 * len(self.vocabulary) + 4096
 
 
 def _numbered(names: Sequence[str], known: dict[str, int]) -> tuple[Ints, dict[str, int]]:

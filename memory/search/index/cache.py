@@ -6,7 +6,7 @@ A search is put together from these parts, so an agent's knowledge is held once 
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import inf
 from operator import attrgetter
@@ -15,19 +15,18 @@ from uuid import UUID
 
 import numpy as np
 from cachetools import TTLCache
-from django.db import connections as databases
 
 from memory.contract.conf import settings
-from memory.contract.errors import MemoryStoreError
 from memory.db import connections, forks, sql
+from memory.models.kinds import KINDS
 from memory.search.index.arrays import EPOCH, MICROSECOND, PassageArrays
 from memory.search.index.candidates import Part
 from memory.search.metrics import metrics
 from memory.search.scope import SearchScope
 
 IDLE_SECONDS = 900  # bounds how long another process holds the words of someone forgotten
-BACKGROUND_DELAY = 0.3  # seconds; lets the search that asked for a background load finish first
 OVERHEAD_BYTES = 8192
+ALL_KINDS = frozenset({*KINDS, "statement"})
 VERSION = """
     SELECT {n}, kind, sum(passages)::bigint, bit_xor(checksum), timestamptz_send(statement_timestamp())
     FROM ({tallies}) tallies GROUP BY kind HAVING sum(passages) > 0
@@ -50,7 +49,6 @@ class CachedScope:
     key: Key
     arrays: PassageArrays | None = None
     candidates: Part | None = None
-    is_loading: bool = False  # in the background
     max_rows: float = inf  # the number of rows at which it turned out too large for the cache
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -61,30 +59,13 @@ class CachedScope:
     @cached_property
     def passages_sql(self) -> tuple[str, list[Any]]:
         _, index_id, scope = self.key
-        return scope.sql("passages", index_id)
+        return scope.passages_sql(index_id)
 
-    def load_in_background(self, version: ScopeVersion, width: int) -> None:
-        def load() -> None:
-            try:
-                with suppress(MemoryStoreError), connections.unit_of_work(self.key[0]):
-                    self.current(version, width, True)
-            finally:
-                self.is_loading = False
-                databases.close_all()
-
-        if not self.is_loading:
-            self.is_loading = True
-            timer = threading.Timer(BACKGROUND_DELAY, load)
-            timer.daemon = True
-            timer.start()
-
-    def current(self, version: ScopeVersion, width: int, needs_vectors: bool) -> PassageArrays:
-        """The arrays as of the version or later. They hold vectors of that width once a search has needed them."""
+    def current(self, version: ScopeVersion, width: int) -> PassageArrays:
+        """The arrays as of the version or later, with vectors of that width."""
         arrays = self.arrays
-        if not needs_vectors and not (arrays and arrays.width):
-            width = 0
         # Keep the vectors that are loaded, since a search with a smaller scope may share this part.
-        elif arrays and version.count <= settings().EXACT_SEARCH_ROWS:
+        if arrays and version.count <= settings().EXACT_SEARCH_ROWS:
             width = max(width, arrays.width)
         if arrays is not None and (arrays.width, arrays.checksum) == (width, (version.count, version.checksum)):
             metrics().cache_lookups.labels("hit").inc()
@@ -145,22 +126,28 @@ def _scopes() -> TTLCache[Key, CachedScope]:
 
 
 def parts_of(scope: SearchScope, index_id: UUID) -> list[tuple[CachedScope, ScopeVersion]]:
-    """The scope's parts that have passages, each with its version in the database now. It takes one round trip."""
+    """The scope's parts that have passages, each with its version in the database."""
     owners, alias = scope.by_owner(), connections.alias()
-    selects = [each.sql("tallies", index_id) for each in owners]
-    statement = " UNION ALL ".join(VERSION.format(n=n, tallies=select) for n, (select, _) in enumerate(selects))
-    versions = {
-        (n, kind): ScopeVersion(count, checksum, int.from_bytes(now, signed=True))
-        for n, kind, count, checksum, now in sql.rows(statement, [p for _, each in selects for p in each], prepare=True)
-    }
+    if unread := [each for each in owners if (index_id, each.visibility) not in scope.versions]:
+        scope.versions.update(_versions(unread, index_id))
     found = []
-    for n, owner in enumerate(owners):
+    for owner in owners:
         for kind in sorted(owner.kinds):
             key = (alias, index_id, owner.of_kind(kind))
-            if (n, kind) in versions:
-                found.append((_entry(key), versions[n, kind]))
+            if version := scope.versions[index_id, owner.visibility].get(kind):
+                found.append((_entry(key), version))
             elif key in _scopes():
                 drop(key[2].__eq__)
+    return found
+
+
+def _versions(owners: list[SearchScope], index_id: UUID) -> dict[Any, dict[str, ScopeVersion]]:
+    """Of every kind, in one round trip, since a context searches some kinds and then others."""
+    selects = [replace(each, kinds=ALL_KINDS).tallies_sql(index_id) for each in owners]
+    statement = " UNION ALL ".join(VERSION.format(n=n, tallies=select) for n, (select, _) in enumerate(selects))
+    found: dict[Any, dict[str, ScopeVersion]] = {(index_id, each.visibility): {} for each in owners}
+    for n, kind, count, checksum, now in sql.rows(statement, [p for _, each in selects for p in each], prepare=True):
+        found[index_id, owners[n].visibility][kind] = ScopeVersion(count, checksum, int.from_bytes(now, signed=True))
     return found
 
 

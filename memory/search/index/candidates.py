@@ -10,7 +10,7 @@ from uuid import UUID
 
 import numpy as np
 
-from memory.search.index.arrays import NEVER, Floats, Ints, Mask, PassageArrays, Span
+from memory.search.index.arrays import NEVER, Floats, Ints, Mask, PassageArrays
 from memory.text.traits import Trait
 
 T = TypeVar("T")
@@ -154,10 +154,6 @@ class Part(Candidates):
 
     def derived(self, compute: Callable[..., T], *args: Any) -> T:
         return self.overall(compute, *args)
-
-    def of_arrays(self, compute: Callable[[PassageArrays, Span], Floats]) -> Floats:
-        """A costly value for each row. It is cached on the arrays, so it outlasts filters and small writes."""
-        return np.concatenate(self.arrays.derived(compute))[self.rows]
 
     def postings(self, term: str) -> tuple[Ints, Floats]:
         if (number := self.arrays.vocabulary.get(term)) is None:

@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from memory.contract.conf import settings
-from memory.db import connections, sql
+from memory.db import sql
 from memory.embedding.base import Vector
 from memory.models import SearchIndex
 from memory.models.kinds import KINDS
@@ -25,7 +25,6 @@ from memory.text.traits import NOT_FROM_USER, Trait
 
 ROW_BYTES = 400  # of arrays without vectors, roughly
 POOL = 1000
-SLOW_TO_LOAD = 30_000  # passages; a larger part loads in the background, while PostgreSQL's indexes answer
 MIN_DEPTH = 64
 
 
@@ -50,21 +49,10 @@ class CandidateLoader:
         ):
             return self._uncached(self.allowed_sql, vector) if small else self._pool(text, vector)
         exact = small or (not self.index.has_hnsw and count * (ROW_BYTES + 4 * self.width) <= share)
-        width = self.width if exact else 0
-        slow = [
-            (cached, version) for cached, version in parts if cached.arrays is None and version.count > SLOW_TO_LOAD
-        ]
-        if slow and not small and connections.connection().get_autocommit():
-            found = self._pool(text, vector)
-            for cached, version in slow:
-                cached.load_in_background(version, width)
-            return found
-        return self._from_cache(parts, width, vector is not None)
+        return self._from_cache(parts, self.width if exact else 0)
 
-    def _from_cache(
-        self, parts: list[tuple[CachedScope, ScopeVersion]], width: int, needs_vectors: bool
-    ) -> Candidates | None:
-        current = [(cached, cached.current(version, width, needs_vectors), version.now) for cached, version in parts]
+    def _from_cache(self, parts: list[tuple[CachedScope, ScopeVersion]], width: int) -> Candidates | None:
+        current = [(cached, cached.current(version, width), version.now) for cached, version in parts]
         if self.scope.records is None or not parts:
             found = [cached.unfiltered(arrays, now) for cached, arrays, now in current]
         else:
@@ -76,7 +64,7 @@ class CandidateLoader:
     def allowed_sql(self) -> str:
         """The SQL of the passages that the search may return."""
         if self.scope.records is None:
-            passages, conditions = sql.bind(*self.scope.sql("passages", self.index.pk)), [VALID_SQL]
+            passages, conditions = sql.bind(*self.scope.passages_sql(self.index.pk)), [VALID_SQL]
         else:
             of_records = (
                 Q(**{f"{KINDS[kind].model_name}__in": records.values("pk")})

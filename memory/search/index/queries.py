@@ -16,6 +16,7 @@ SAMPLE = 256
 PASSAGES_PER_HIT = 4
 MAX_EF_SEARCH = 1000
 MAX_KEYWORD_MATCHES = 5000
+TERMS = "array_to_tsvector(string_to_array(terms, ' '))"  # as the GIN index has them
 OPERATORS = {"euclidean": "<->", "dot_product": "<#>", "manhattan": "<+>"}
 
 
@@ -26,7 +27,8 @@ class Scored(NamedTuple):
     cosine: float
 
 
-SCORED = f"SELECT uuid_send(passage_id), {hashed('passage_id')}, {hashed(SOURCE)}, 1 - (embedding <=> (TABLE query))"
+KEYS = f"uuid_send(passage_id), {hashed('passage_id')}, {hashed(SOURCE)}"
+SCORED = f"SELECT {KEYS}, 1 - (embedding <=> (TABLE query))"
 
 
 def nearest_sql(passages: str, vector: Vector, limit: int, hnsw: bool) -> str:
@@ -78,7 +80,7 @@ def distances(passages: str, vector: Vector, metric: str) -> list[tuple[Scored, 
 
 def vectors(ids: list[UUID], width: int) -> Floats:
     """These passages' vectors, in order, with zeros for a passage that has none."""
-    found = dict(sql.rows(f"SELECT passage_id, vector_send(embedding) FROM ({by_id(ids)}) listed"))
+    found = dict(sql.rows(f"SELECT passage_id, halfvec_send(embedding) FROM ({by_id(ids)}) listed"))
     return unpack_vectors([found.get(id) for id in ids], width)
 
 
@@ -92,7 +94,7 @@ def with_terms(passages: str, terms: Iterable[str], limit: int) -> list[UUID]:
                 SELECT passage_id, 1 / sqrt(count(*) OVER (PARTITION BY term)) AS rarity
                 FROM unnest(%(terms)s::text[]) term, LATERAL (
                     SELECT passage_id FROM ({passages.replace("%", "%%")}) scope
-                    WHERE search_vector @@ quote_literal(term)::tsquery LIMIT {MAX_KEYWORD_MATCHES}
+                    WHERE {TERMS} @@ quote_literal(term)::tsquery LIMIT {MAX_KEYWORD_MATCHES}
                 ) found
             ) matches GROUP BY passage_id ORDER BY sum(rarity) DESC, passage_id DESC LIMIT {limit}
             """,
@@ -116,6 +118,12 @@ def by_id(ids: Iterable[UUID]) -> str:
 
 def texts(ids: Iterable[UUID]) -> list[tuple[UUID, str]]:
     return sql.rows(f"SELECT passage_id, heading || text FROM ({by_id(ids)}) listed")
+
+
+def waiting(ids: Iterable[UUID]) -> list[tuple[Scored, str]]:
+    """Those that the model has not failed on, with the texts to embed."""
+    found = sql.rows(f"SELECT {KEYS}, 0, heading || text FROM ({by_id(ids)}) listed WHERE error = ''")
+    return [(Scored._make(row[:-1]), row[-1]) for row in found]
 
 
 def _scored_sql(ids: Iterable[UUID]) -> str:

@@ -62,7 +62,6 @@ def _fused(candidates: Candidates, features: Features, alpha: float | None) -> P
     # These are differences from a passage's own score, so a memory, which stands alone, neither gains nor loses.
     if "group_keyword" in raw:
         unweighed["whole"] = by_words * (raw["group_keyword"] - raw["keyword"]) * candidates["is_doc"]
-        unweighed["chat"] = by_words * (raw["group_keyword"] - raw["keyword"]) * candidates["is_message"]
     if candidates.has_messages:
         window = by_words * raw["window_keyword"] + by_meaning * raw.get("window_vector", 0)
         best = np.maximum.reduceat(own, candidates.group_starts)[candidates.groups]

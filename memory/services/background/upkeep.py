@@ -13,13 +13,12 @@ from memory.models import Counter, Recall, Receipt, Sweep, Transition
 from memory.models.kinds import KINDS
 from memory.models.traffic import Trouble
 from memory.search.index import cache
-from memory.services import expiry
+from memory.services import expiry, summaries
 from memory.services.background import extraction, jobs
 from memory.services.common import deletion, file_storage
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.indexing import embedding, judging, stale, tallies, upgrade
 from memory.services.integration import accounts, catching_up
-from memory.services.prompts import summaries
 
 logger = logging.getLogger("memory")
 

@@ -176,13 +176,17 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], abou
         changes[stated.pk] += stated.needs
     facts = {traits.digest(line.item.content) for line in shown if line.kind == "memory"}
 
+    saved = {traits.digest(each.line.item.content): each for each in about if each.line.kind == "memory"}
+
     def is_new(line: Line) -> bool:
         return line.kind == "memory" or traits.digest(line.item.content) not in facts
 
     for place, choice in enumerate(choices):
         if draft.page.left < SHORTEST_LINE:
             break
-        if loader.candidates["digest"][choice.row] not in facts:
+        if fact := saved.get(int(loader.candidates["digest"][choice.row])):
+            draft.add(fact, draft.page.left)
+        else:
             chosen = loader.chosen(choice, place < parameters.BEST_FEW, shown)
             if chosen is None:  # the profile has said it all, but has not seen the changes among the chat
                 for each in (each for each in choice.needs if each.reason == "change"):

@@ -9,7 +9,7 @@ from itertools import cycle
 from uuid import UUID
 
 import numpy as np
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import DatabaseError, InterfaceError
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -35,7 +35,7 @@ MAX_ATTEMPTS = 8  # for a text that a working model refuses; an outage is waited
 # These skip locked rows, so they can neither wait for a delete nor deadlock with one.
 SAVE = """
     UPDATE memory_passage SET retry_at = NULL, error = '', embedding =
-        (%(vectors)b::real[])[(n - 1) * %(width)s + 1 : n * %(width)s]::vector
+        (%(vectors)b::real[])[(n - 1) * %(width)s + 1 : n * %(width)s]::halfvec
     FROM unnest(%(ids)b::uuid[]) WITH ORDINALITY new (id, n)
     WHERE passage_id = new.id AND passage_id = ANY(ARRAY(
         SELECT passage_id FROM memory_passage WHERE passage_id = ANY(%(ids)b::uuid[]) FOR NO KEY UPDATE SKIP LOCKED))
@@ -72,22 +72,21 @@ def first_delay(index: SearchIndex, inline: bool) -> timedelta | None:
     return lease() if inline else timedelta(0)
 
 
-def after_commit(index: SearchIndex, pending: list[PendingVector]) -> None:
-    alias = connections.alias()
+def embed_now(index: SearchIndex, pending: list[PendingVector]) -> None:
+    """For a write that has just committed, and so must not look failed."""
+    try:
+        for start in range(0, len(pending), INLINE_BATCH):
+            outcomes = embed(index, pending[start : start + INLINE_BATCH])
+            if isinstance(outcomes[-1], EmbedderDown):
+                _fail([id for id, _ in pending[start + INLINE_BATCH :]], outcomes[-1])
+                break
+    except (DatabaseError, InterfaceError) as error:  # the lease runs out, and a worker goes on
+        logger.warning("Vectors could not be saved (%s)", type(error).__name__)
 
-    def run() -> None:
-        with connections.use_database(alias):
-            try:
-                for start in range(0, len(pending), INLINE_BATCH):
-                    outcomes = embed(index, pending[start : start + INLINE_BATCH])
-                    if isinstance(outcomes[-1], EmbedderDown):
-                        _fail([id for id, _ in pending[start + INLINE_BATCH :]], outcomes[-1])
-                        break
-            except (DatabaseError, InterfaceError) as error:
-                # The write has committed, so it must not look failed. The lease runs out and a worker goes on.
-                logger.warning("Vectors could not be saved (%s)", type(error).__name__)
 
-    transaction.on_commit(run, alias)
+def still_waiting(pending: list[PendingVector]) -> list[PendingVector]:
+    ids = set(backlog().filter(pk__in=[id for id, _ in pending], error="").values_list("pk", flat=True))
+    return [each for each in pending if each[0] in ids]
 
 
 def embed(index: SearchIndex, pending: Sequence[PendingVector]) -> list[Outcome]:

@@ -24,10 +24,11 @@ INSERT = """
     INSERT INTO memory_passage (passage_id, {source}_id, position, chunk, speaker, heading, text, language, terms,
                                 traits, digest, embedding, scores, first_day, last_day, search_index_id, kind, retry_at,
                                 {columns})
-    SELECT new.*, %(index)s, %(kind)s, statement_timestamp() + %(delay)s::interval, record.*
+    SELECT new.*, %(index)s, %(kind)s,
+           CASE WHEN new.embedding IS NULL THEN statement_timestamp() + %(delay)s::interval END, record.*
     FROM jsonb_to_recordset(%(rows)s) new (id uuid, source uuid, position int, chunk int, speaker text,
                                            heading text, text text, language text, terms text, traits int,
-                                           digest bigint, embedding vector, scores bytea, first_day date,
+                                           digest bigint, embedding halfvec, scores bytea, first_day date,
                                            last_day date),
     LATERAL (SELECT {columns} FROM memory_{source} WHERE {source}_id = new.source OFFSET 0) record
 """

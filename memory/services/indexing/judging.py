@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import DatabaseError, InterfaceError
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.timezone import get_current_timezone
 
@@ -21,7 +21,7 @@ from memory.models import Entry, Passage, SearchIndex
 from memory.models.passages import UNJUDGED
 from memory.search.parameters import LIKELY
 from memory.services.common.deadlines import NEVER, Deadline
-from memory.services.indexing import frames, inserting, statements
+from memory.services.indexing import frames, inserting, statements, unjudged
 from memory.services.indexing.progress import Progress, no_progress
 from memory.text import analysis, dates, traits
 from memory.text.traits import NOT_FROM_USER, Trait
@@ -51,23 +51,16 @@ SAVE = f"""
 """
 
 
-def after_commit(index: SearchIndex, records: Sequence[Any]) -> None:
-    alias, kind, records = connections.alias(), records[0].kind, list(records)
-
-    def run() -> None:
-        with connections.use_database(alias):
-            try:
-                if kind == "memory":
-                    _judge_facts(index, _unjudged(index).filter(memory__in=[record.pk for record in records]))
-                for session_id in {record.session_id for record in records} if kind == "message" else ():
-                    for _ in range(len(records) // BATCH + 1):
-                        _judge_messages(index, session_id)
-            except (DatabaseError, InterfaceError, EmbedderDown) as error:
-                # The write has committed, so it must not look failed. Upkeep goes on from here.
-                logger.warning("Statements will be found later (%s)", type(error).__name__)
-
-    if kind in ("memory", "message"):
-        transaction.on_commit(run, alias)
+def judge_now(index: SearchIndex, records: Sequence[Any]) -> None:
+    """For a write that has just committed, and so must not look failed."""
+    try:
+        if records[0].kind == "memory":
+            _judge_facts(index, _unjudged(index).filter(memory__in=[record.pk for record in records]))
+        for session_id in {record.session_id for record in records if record.kind == "message"}:
+            for _ in range(len(records) // BATCH + 1):
+                _judge_messages(index, session_id)
+    except (DatabaseError, InterfaceError, EmbedderDown) as error:  # upkeep goes on from here
+        logger.warning("Statements will be found later (%s)", type(error).__name__)
 
 
 def judge_backlog(only: UUID | None = None, progress: Progress = no_progress, deadline: Deadline = NEVER) -> int:
@@ -110,7 +103,7 @@ def use_own_classifiers() -> None:
 
 
 def _unjudged(index: SearchIndex) -> QuerySet[Passage]:
-    return Passage.objects.filter(UNJUDGED, search_index=index).defer("terms", "search_vector", "packed")
+    return Passage.objects.filter(UNJUDGED, search_index=index).defer("terms")
 
 
 def _is_ready(index: SearchIndex) -> Q:
@@ -134,8 +127,9 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
         return 0
     token = _under_way.set(_under_way.get() | {session_id})
     try:
-        while (count := _judge_batch(index, session_id)) is None:
-            continue
+        with unjudged.in_turn(session_id):
+            while (count := _judge_batch(index, session_id)) is None:
+                continue
         return count
     finally:
         _under_way.reset(token)
@@ -143,16 +137,11 @@ def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
 
 def _judge_batch(index: SearchIndex, session_id: UUID) -> int | None:
     """`None` if some of the messages have changed, so that it must start again."""
-    passages: list[Passage] = []
-    marked = Entry.objects.filter(session=session_id, position=OuterRef("position") - 1, withdrawn__isnull=False)
-    waiting = _unjudged(index).filter(kind="message", session=session_id).annotate(follows_a_withdrawal=Exists(marked))
-    for passage in waiting.select_related("entry").order_by("position")[:BATCH]:
-        if index.has_vectors and passage.embedding is None and not passage.attempts:
-            break
-        passages.append(passage)
-    if not passages:
+    passages, earlier_turn = unjudged.of_session(index, session_id, BATCH)
+    if not earlier_turn:
         return 0
-    classifiers, turns = fitted.of(index.space, may_fit=True), _turns(index, passages)
+    classifiers = fitted.of(index.space, may_fit=True)
+    turns = [earlier_turn, *(frames.Turn(Trait(p.traits) & traits.WRITTEN, p.occurred_at) for p in passages)]
     scores = classifiers.scores("turns", [p.text for p in passages], [p.embedding for p in passages])
     for turn, each in zip(turns[1:], scores, strict=True):
         turn.scores = each
@@ -213,19 +202,6 @@ def _has_withdrawn(
         ):
             return True
     return False
-
-
-def _turns(index: SearchIndex, passages: list[Passage]) -> list[frames.Turn]:
-    """The turn before these passages, and then one for each."""
-    first = passages[0]
-    earlier = Entry.objects.filter(session=first.session_id, position__lt=first.position).order_by("-position")
-    judged = Passage.objects.filter(entry__in=earlier.values("pk")[:20], search_index=index, chunk=0, judged=True)
-    before = judged.order_by("-position").values_list("traits", "occurred_at").first() if first.position else None
-    flags, at = before or (0, first.occurred_at)
-    return [
-        frames.Turn(Trait(flags), at),
-        *(frames.Turn(Trait(p.traits) & traits.WRITTEN, p.occurred_at) for p in passages),
-    ]
 
 
 def _judged_sentences(

@@ -53,6 +53,23 @@ def index_new(developer_id: UUID, records: Sequence[Searchable], wait: bool = Tr
     _check_after_commit(records, wait)
 
 
+def index_for_later(
+    developer_id: UUID, records: Sequence[Searchable]
+) -> tuple[SearchIndex, list[embedding.PendingVector]]:
+    """As `index_new`, but the caller will embed and judge them in the live index. It gets that, and what to embed."""
+    live, *others = indexes(developer_id)
+    rows, model = rows_of(live, records), type(records[0])
+    inserting.insert(live, model, model.kind, rows, embedding.first_delay(live, inline=True))
+    for index in others:
+        add_passages(index, records, wait=False)
+    _check_after_commit(records, wait=False)
+    return live, _to_embed(rows) if live.has_vectors else []
+
+
+def _to_embed(rows: list[dict[str, Any]]) -> list[embedding.PendingVector]:
+    return [(row["id"], row["heading"] + row["text"]) for row in rows]
+
+
 def index_missing(developer_id: UUID, model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
     """Give these records whatever passages they lack."""
     records = locked(model.objects.in_shared_index(), ids) if ids else []
@@ -130,10 +147,15 @@ def insert(
     inline = wait and index.state == SearchIndex.State.LIVE
     model = type(records[0])
     inserting.insert(index, model, model.kind, rows, embedding.first_delay(index, inline))
-    if inline and index.has_vectors:
-        embedding.after_commit(index, [(row["id"], row["heading"] + row["text"]) for row in rows])
+    alias, written = connections.alias(), list(records)
+
+    def finish() -> None:
+        with connections.use_database(alias):
+            embedding.embed_now(index, _to_embed(rows) if index.has_vectors else [])
+            judging.judge_now(index, written)
+
     if inline:
-        judging.after_commit(index, records)
+        transaction.on_commit(finish, alias)
 
 
 def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict[str, Any]]:

@@ -8,22 +8,23 @@ from math import inf
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from memory.contract import principal
 from memory.contract.conf import settings
 from memory.contract.inputs import edits, payloads
 from memory.contract.inputs.messages import ChatPrompt
 from memory.contract.inputs.reading import ContextRequest, QueryMessage
+from memory.db import templates
 from memory.models import Entry, Passage, Recall, Window
 from memory.models.visibility import Visibility
 from memory.search.context import rendering
 from memory.search.context.choices import Need
-from memory.services import chats, history, owners
+from memory.services import chats, history, owners, summaries
 from memory.services.common.transactions import write
 from memory.services.context import builder, queries
 from memory.services.history import Turn
-from memory.services.prompts import recalls, summaries
+from memory.services.prompts import recalls
 from memory.text.credentials import mask_credentials
 from memory.text.traits import Trait
 from memory.types import ChatItem, Json
@@ -47,12 +48,14 @@ def build(developer_id: UUID, request: ChatPrompt) -> list[ChatItem]:
 class Prompt:
     def __init__(self, developer_id: UUID, request: ChatPrompt) -> None:
         self.developer_id, self.request = developer_id, request
-        self.session_id = Visibility(developer_id, request.user, session=request.session).session_id()
-        own = {"session": self.session_id, "user__external_id": request.user, "agent__external_id": request.agent}
-        self.window = Window.objects.filter(**own).first() or Window(developer_id=developer_id)
-        self.stored = list(Recall.objects.filter(**own, expires_at=None).order_by("pk"))
+        self.owners = Visibility(developer_id, request.user, request.agent, request.session)
+        in_slots, names = self.owners.in_slots()
+        windows = templates.instances(_windows, (in_slots,), names)
+        self.window = windows[0] if windows else Window(developer_id=developer_id)
+        self.stored: list[Recall] = templates.instances(_in_use, (in_slots,), names)
         self.recalls = {recall.turn: recall for recall in self.stored}
-        self.sources = recalls.load(developer_id, recalls.keys_in(self.stored))
+        self.sources: recalls.Sources = {}
+        self.unloaded = recalls.keys_in(self.stored)  # they are loaded along with those of a new recall
         self.used: list[Recall] = []
         self.summary: list[rendering.Row] = []
 
@@ -107,7 +110,7 @@ class Prompt:
         """A request to forget stays while it is the last turn, since the model must answer it."""
         marked = [turn.entry for turn in turns if turn.entry and turn.entry.withdrawn]
         if self.request.history:
-            marked = list(Entry.objects.filter(session=self.session_id, withdrawn__isnull=False))
+            marked = list(Entry.objects.filter(session=self.owners.session_id(), withdrawn__isnull=False))
         last, kept = history.last_of_the_user(turns), []
         for n, turn in enumerate(turns):
             own = (entry for entry in marked if entry == turn.entry or entry.content == turn.reading.text)
@@ -118,7 +121,7 @@ class Prompt:
         return kept
 
     def _since_the_first(self) -> Any:
-        for turn in chats.newest_first(self.developer_id, self.request):
+        for turn in chats.newest_first(self.developer_id, self.request, len(self.window.sent) + 5):
             yield turn
             if turn.entry and turn.entry.pk == self.window.first:
                 return
@@ -172,8 +175,8 @@ class Prompt:
         lines: list[Json] = []
         if request.max_tokens > 0:
             found = builder.explain(self.developer_id, request, None, need=need)
-            lines, sources = recalls.lines_of(self.developer_id, found, request.user)
-            self.sources |= sources
+            lines, sources = recalls.lines_of(self.developer_id, found, request.user, also=self.unloaded)
+            self.sources, self.unloaded = self.sources | sources, []
         had = {
             recalls.identity(line)
             for turn in turns
@@ -191,6 +194,8 @@ class Prompt:
         return [self.recalls[key] for key in keys if key in self.recalls]
 
     def _true(self, recall: Recall) -> list[tuple[Json, rendering.Row]]:
+        if self.unloaded:
+            self.sources, self.unloaded = self.sources | recalls.load(self.developer_id, self.unloaded), []
         return recalls.still_true(recall, self.sources, self.request.agent)
 
     def _placed(self, turns: list[Turn]) -> list[Turn]:
@@ -205,6 +210,18 @@ class Prompt:
                 self.used.append(recall)
             placed += turn.as_(edits.with_recall(turn.item, "\n".join(texts))) if texts else [turn]
         return placed
+
+
+def _own(owners: Visibility) -> Q:
+    return Q(session=owners.session_id(), user__external_id=owners.user, agent__external_id=owners.agent)
+
+
+def _windows(owners: Visibility) -> Any:
+    return Window.objects.filter(_own(owners))
+
+
+def _in_use(owners: Visibility) -> Any:
+    return Recall.objects.filter(_own(owners), expires_at=None).order_by("pk")
 
 
 def _without_sentences(item: Json, hidden: list[str]) -> Json:
@@ -241,7 +258,7 @@ def _without_unbound_thinking(turns: list[Turn], window: Window) -> list[Turn]:
 
     def differs(turn: Turn) -> bool:
         is_new = len(sent) >= len(window.sent)
-        return turn.is_changed or turn.follows_a_gap if is_new else _checksum(turn.item) != window.sent[len(sent)]
+        return turn.is_changed or turn.follows_a_gap if is_new else turn.seen != window.sent[len(sent)]
 
     for turn in turns:
         stripped = edits.without_thinking(turn.item)
@@ -249,24 +266,17 @@ def _without_unbound_thinking(turns: list[Turn], window: Window) -> list[Turn]:
             unbound.append(turn.key)
         for each in turn.as_(stripped) if turn.key in unbound else [turn]:
             has_changed |= differs(each)
-            sent.append(_checksum(each.item))
+            sent.append(each.seen)
             kept.append(each)
     window.sent, window.unbound = sent, unbound
     return kept
-
-
-def _checksum(item: Json) -> int:
-    """Of what the model sees, without the times and counts that a framework notes in a message after it was sent."""
-    reading, texts = payloads.read(item), list[str]()
-    payloads.mapped(payloads.parts_of(payloads.unwrapped(item)), lambda text: texts.append(str(text)) or text)  # type: ignore[func-returns-value]
-    return history.checksum({"": [reading.role, reading.text, sorted(reading.calls), texts]})
 
 
 @write
 def _save(developer_id: UUID, prompt: Prompt) -> None:
     request, window = prompt.request, prompt.window
     state = {name: getattr(window, name) for name in STATE}
-    new = [recall for recall in prompt.used if recall not in prompt.stored]
+    new = [recall for recall in prompt.used if recall._state.adding]
     # What was deleted meanwhile must not come back with its owners.
     wanted = {recall.entry_id for recall in new if recall.entry_id}
     if wanted and len(Entry.objects.filter(pk__in=wanted).select_for_update(no_key=True).values("pk")) < len(wanted):
@@ -280,5 +290,5 @@ def _save(developer_id: UUID, prompt: Prompt) -> None:
     for recall in new:
         vars(recall).update(ids)
     Recall.objects.bulk_create(new)
-    if unused := [recall.pk for recall in prompt.stored if recall not in prompt.used]:
+    if unused := [*({recall.pk for recall in prompt.stored} - {recall.pk for recall in prompt.used})]:
         Recall.objects.filter(pk__in=unused).update(expires_at=F("created_at") + settings().RECALL_TTL)

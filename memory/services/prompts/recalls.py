@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
-
 from memory.contract import principal
-from memory.models import Block, Passage, Recall
+from memory.db import sql
+from memory.models import Block, Recall
+from memory.models.packed_columns import SOURCE
 from memory.search.context import rendering
 from memory.search.context.rendering import Line, Row
-from memory.services.common.values import aware
 from memory.services.context.builder import Explanation
 from memory.services.context.lines import Chosen
 from memory.services.integration import mirrors
@@ -21,7 +20,21 @@ from memory.services.prompts import spans
 from memory.text import traits
 from memory.types import BlockRecord, Json
 
-FIELDS = {"message": "entry", "speaker": "entry", "memory": "memory", "item": "item", "doc": "doc"}
+PASSAGES = f"""
+    SELECT kind, {SOURCE}, chunk, heading || text, expires_at <= statement_timestamp(),
+           superseded_at <= statement_timestamp(), (SELECT external_id FROM memory_user WHERE user_id = p.user_id)
+    FROM (
+        SELECT * FROM memory_passage WHERE entry_id = ANY(%(message)s::uuid[])
+        UNION ALL SELECT * FROM memory_passage WHERE memory_id = ANY(%(memory)s::uuid[])
+        UNION ALL SELECT * FROM memory_passage WHERE item_id = ANY(%(item)s::uuid[])
+        UNION ALL SELECT p.* FROM unnest(%(doc)s::uuid[], %(chunks)s::int[]) wanted (id, n),
+            LATERAL (SELECT * FROM memory_passage WHERE doc_id = wanted.id AND chunk = wanted.n OFFSET 0) p
+        OFFSET 0
+    ) p
+    WHERE chunk >= 0 AND search_index_id = (
+        SELECT search_index_id FROM memory_searchindex WHERE developer_id = %(developer)s AND state = 'live')
+    ORDER BY chunk
+"""
 
 
 @dataclass(frozen=True)
@@ -38,10 +51,15 @@ def new(developer_id: UUID, lines: list[Json], **fields: Any) -> Recall:
     return Recall(developer_id=developer_id, lines=lines, records=records, **fields)
 
 
-def lines_of(developer_id: UUID, found: Explanation, user: str | None) -> tuple[list[Json], Sources]:
-    """A context's lines as a recall keeps them. A line whose source has gone meanwhile is left out."""
+def lines_of(
+    developer_id: UUID, found: Explanation, user: str | None, also: Iterable[str] = ()
+) -> tuple[list[Json], Sources]:
+    """A context's lines as a recall keeps them. A line whose source has gone meanwhile is left out.
+
+    It gives their sources too, and those of the keys in `also`.
+    """
     keys = [_keys(developer_id, line, chosen, user) for line, chosen in found.lines]
-    sources, lines = load(developer_id, [key for each in keys for key in each]), []
+    sources, lines = load(developer_id, chain(also, *keys)), []
     rows = rendering.as_rows([line for line, _ in found.lines])
     for (line, chosen), row, own in zip(found.lines, rows, keys, strict=True):
         if not own or (text := text_of(own, sources)) is None:
@@ -93,23 +111,17 @@ def _docs(sources: Sources) -> list[UUID]:
 
 
 def _from_passages(developer_id: UUID, wanted: dict[str, list[list[str]]]) -> Sources:
-    conditions = [Q(doc=id, chunk=chunk) for id, chunk in wanted["doc"]]
-    for kind in ("message", "memory", "item"):
-        conditions += [Q(**{f"{FIELDS[kind]}__in": [id for (id,) in wanted[kind]]})] if wanted[kind] else []
-    if not conditions:
-        return {}
-    live = Passage.objects.filter(developer_id=developer_id, search_index__state="live", chunk__gte=0)
-    columns = ("kind", "entry", "memory", "item", "doc", "chunk", "heading", "text", "expires_at", "superseded_at")
+    ids = {kind: [id for id, *_ in wanted[kind]] for kind in ("message", "memory", "item", "doc")}
+    values = {**ids, "chunks": [int(chunk) for _, chunk in wanted["doc"]], "developer": developer_id}
     found: Sources = {}
-    now = datetime.now(UTC)
-    for row in live.filter(Q(*conditions, _connector=Q.OR)).order_by("chunk").values(*columns, "user__external_id"):
-        key = f"{row['kind']}:{row[FIELDS[row['kind']]]}" + (f":{row['chunk']}" if row["doc"] else "")
-        has_expired, is_superseded = (row[name] and aware(row[name]) <= now for name in columns[-2:])
-        before = f"{found[key].text}\n" if key in found else ""
+    for kind, id, chunk, text, has_expired, is_superseded, user in (
+        sql.rows(PASSAGES, values) if any(ids.values()) else ()
+    ):
+        key = f"doc:{id}:{chunk}" if kind == "doc" else f"{kind}:{id}"
         ended = "expired" if has_expired else "superseded" if is_superseded else None
-        found[key] = Source(before + row["heading"] + row["text"], ended)
-        if row["entry"]:
-            found[f"speaker:{row['entry']}"] = Source(row["user__external_id"] or "")
+        found[key] = Source(f"{found[key].text}\n{text}" if key in found else text, ended)
+        if kind == "message":
+            found[f"speaker:{id}"] = Source(user or "")
     return found
 
 

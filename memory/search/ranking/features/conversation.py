@@ -30,8 +30,6 @@ def features(candidates: Candidates, query: ParsedQuery) -> dict[str, Floats | M
         "question": candidates["asks"] & candidates["is_message"],
         "opening": candidates.derived(_opening),
         "figure": candidates.having(Trait.FIGURE) if query.asks("total") or query.asks("when") else None,
-        "when": (candidates["last_day"] != 0) & candidates["is_message"] if query.asks("when") else None,
-        "event": candidates.having(Trait.EVENT) & candidates["is_message"],
         "instruction": candidates.having(Trait.FROM_SYSTEM),
     }
     if query.asks("assistant_said"):
@@ -56,24 +54,24 @@ def novelty(part: Part) -> Floats:
     """How much a message says that its session had not. Against "thanks!", and against echoes."""
     if not part.has_messages:
         return np.zeros(len(part), np.float32)
-    return standardised(np.where(part["is_message"], np.log1p(part.of_arrays(_news)), np.nan).astype(np.float32), 0.2)
+    arrays, size = part.arrays, len(part.arrays.vocabulary)
+    frequencies = sum(np.pad(each, (0, size - len(each))) for each in arrays.derived(_frequencies))
+    rarities = np.log1p(len(arrays) / np.maximum(frequencies, 1))
+    news = sum(np.bincount(rows, rarities[terms], len(arrays)) for rows, terms in arrays.derived(_first_mentions))
+    return standardised(np.where(part["is_message"], np.log1p(news)[part.rows], np.nan).astype(np.float32), 0.2)
 
 
-def _news(arrays: PassageArrays, span: Span) -> Floats:
-    """The summed rarities of the terms that each row is the first in its session to have."""
+def _first_mentions(arrays: PassageArrays, span: Span) -> tuple[Ints, Ints]:
+    """Pairs of a row and a term that it is the first in its session to have."""
     groups, lengths, size = arrays.columns["group"], arrays.columns["length"], len(arrays.vocabulary)
-    rows = arrays.order if span.rows.start == 0 else arrays.order[np.isin(groups, groups[span.rows])[arrays.order]]
+    rows = arrays.order[np.isin(groups, groups[span.rows])[arrays.order]]
     places = np.repeat(np.arange(len(rows)), lengths[rows])
     terms = arrays.terms[np.arange(len(places)) + (arrays.term_ends[rows] - np.cumsum(lengths[rows]))[places]]
     sessions = np.cumsum(np.diff(groups[rows], prepend=0) != 0)
     # Sorted by session, term and place, the first of each run is a term's first mention.
     mentions, places = np.divmod(np.sort((sessions[places] * size + terms) * len(rows) + places), len(rows))
-    firsts = np.diff(mentions, prepend=-1) != 0
-    frequencies = sum(np.pad(each, (0, size - len(each))) for each in arrays.derived(_frequencies))
-    rarities = np.log1p(len(arrays) / np.maximum(frequencies, 1))
-    news = np.zeros(len(arrays), np.float32)
-    news[rows] = np.bincount(places[firsts], rarities[mentions[firsts] % max(size, 1)], len(rows))
-    return news[span.rows]
+    firsts = (np.diff(mentions, prepend=-1) != 0) & (span.rows.start <= rows[places]) & (rows[places] < span.rows.stop)
+    return rows[places[firsts]].astype(np.int32), (mentions[firsts] % max(size, 1)).astype(np.int32)
 
 
 def _frequencies(arrays: PassageArrays, span: Span) -> Ints:

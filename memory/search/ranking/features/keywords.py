@@ -31,7 +31,7 @@ def features(candidates: Candidates, matches: list[WordMatch], scores: Floats) -
     found = {"keyword": standardised(scores, parameters.NOISE), "identifier": identifier(candidates, matches)}
     if candidates.has_messages:
         found["window_keyword"] = standardised(bm25_of_windows(candidates, matches), parameters.NOISE)
-    if len(candidates.group_starts) < len(candidates):
+    if len(candidates.group_starts) < len(candidates) and candidates["is_doc"].any():
         found["group_keyword"] = standardised(bm25_of_groups(candidates, matches), parameters.NOISE)[candidates.groups]
     return found
 

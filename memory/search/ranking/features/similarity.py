@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 from math import hypot, isnan
+from typing import Any
+from uuid import UUID
 
 import numpy as np
 
+from memory.contract.errors import EmbeddingError
+from memory.db import connections
 from memory.embedding.base import Vector
 from memory.search import parameters
 from memory.search.index import queries
-from memory.search.index.arrays import Floats, PassageArrays, Span
+from memory.search.index.arrays import Floats, Mask, PassageArrays, Span
 from memory.search.index.candidates import Candidates, Part
 from memory.search.index.loader import CandidateLoader
 from memory.search.index.top import best_rows
 from memory.search.ranking.features import windows
 from memory.search.ranking.features.scaling import cosine_noise, standardised
+from memory.text.traits import NOT_FROM_USER
 
 MAX_SCORED_BY_ID = 2000  # rows that a filter may leave for PostgreSQL to score one by one
+MOST_LATE = 32  # replies' passages without a vector; more than that are a backlog, which is left to upkeep
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,32 @@ def features(candidates: Candidates, similarities: Similarities) -> dict[str, Fl
 
 def measure(loader: CandidateLoader, candidates: Candidates, vector: Vector, bm25: Floats | None) -> Similarities:
     unit = vector / np.linalg.norm(vector)
+    found = _of_the_embedded(loader, candidates, unit, bm25)
+    late = np.flatnonzero(candidates.overall(_are_late))
+    if 0 < len(late) <= MOST_LATE:
+        _fill(candidates, found.values, _scored_now(loader, candidates.passage_ids(late), unit))
+    return found
+
+
+def _are_late(candidates: Candidates) -> Mask:
+    return ~candidates["embedded"] & candidates.having(NOT_FROM_USER)
+
+
+def _scored_now(loader: CandidateLoader, ids: list[UUID], unit: Vector) -> list[queries.Scored]:
+    """A reply gets its vectors just after it is stored. A search that comes sooner makes them for itself."""
+    waiting = queries.waiting(ids)
+    connections.release()
+    vectors = loader.index.encoder().passages([text for _, text in waiting])
+    return [
+        each._replace(cosine=float(np.vecdot(vector, unit) / np.linalg.norm(vector)))
+        for (each, _), vector in zip(waiting, vectors, strict=True)
+        if not isinstance(vector, EmbeddingError)
+    ]
+
+
+def _of_the_embedded(
+    loader: CandidateLoader, candidates: Candidates, unit: Vector, bm25: Floats | None
+) -> Similarities:
     if candidates.width:
         values = candidates.cosines(unit)
         values[~candidates["embedded"]] = np.nan
@@ -108,18 +140,14 @@ def _commonness(part: Part) -> Floats:
     among = part["embedded"] & part["is_message"]
     if not among.any():
         return np.zeros(len(part), np.float32)
-    values = part.of_arrays(_nearness_to_the_mean)
+    arrays = part.arrays
+    mean = sum(arrays.derived(_sum)) / arrays.columns["embedded"].sum()
+    values = part.cosines(mean.astype(np.float32))
     return (values - values[among].mean()) * among
 
 
-def _nearness_to_the_mean(arrays: PassageArrays, span: Span) -> Floats:
-    if _mean not in arrays.head.derived:
-        arrays.head.derived[_mean] = _mean(arrays)
-    return np.vecdot(arrays.vectors[span.rows], arrays.head.derived[_mean])
-
-
-def _mean(arrays: PassageArrays) -> Floats:
-    return np.einsum("ij->j", arrays.vectors) / np.float32(arrays.columns["embedded"].sum())
+def _sum(arrays: PassageArrays, span: Span) -> Any:
+    return np.einsum("ij->j", arrays.vectors[span.rows])
 
 
 def _sample(candidates: Candidates, width: int) -> Floats:
