@@ -70,6 +70,7 @@ def measure(data: Path) -> dict[str, float]:
         fill(store, pairs)
         paused, statements = turns(store, pairs[-TURNS:], PAUSE)
         at_once, _ = turns(store, pairs[-2 * TURNS : -TURNS], 0)  # other texts, whose vectors the model does not hold
+        time.sleep(PAUSE)  # for the last reply's vectors
         store.forget(user="ana", session="timed")
     return {"A turn, ms": paused, "A turn with no pause before it, ms": at_once, "SQL statements": statements}
 

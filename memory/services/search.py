@@ -43,7 +43,8 @@ def search_with_pks(
     results, objects = mirrors.verified(
         lambda: pipeline.search(scope_of(developer_id, request), request, options), mirrors.among_results
     )
-    found = [(result.pk, as_hit(result, request.zone)) for result in results]
+    zone = request.zone
+    found = [(result.pk, as_hit(result, zone)) for result in results]
     found = budget.within(found, request.max_tokens, lambda pair: pair[1].content)
     return Hits(with_objects(refreshed(found, request.refresh_ttl), objects), results.degraded)
 

@@ -167,8 +167,8 @@ class TestPlayground:
         assert page.context["recalled"].text == store.context("What is my locker code?", user="ana").text
         assert list(self.reasons(page, "lines").values()) == [
             reasons.WHY_IN["block"],
-            reasons.WHY_IN["fact"],
             reasons.WHY_IN["relevant"],
+            reasons.WHY_IN["core"],
         ]
         assert sorted(self.reasons(page, "left_out").values()) == sorted(
             reasons.WHY_OUT[name] for name in ("system_prompt", "weaker", "unrelated")

@@ -23,7 +23,7 @@ from memory.api import viewsets
 from memory.models import Developer
 from tests.api.test_routes import OPEN, routes
 from tests.support.helpers import contents, tables_holding
-from tests.support.world import populate
+from tests.support.world import populate, recall_and_withdrawal
 
 pytestmark = pytest.mark.urls(__name__)
 SESSION = "rest_framework.authentication.SessionAuthentication"

@@ -1,5 +1,7 @@
 """A user may neither rewrite what the operator or the assistant wrote, nor read the operator's instructions."""
 
+import io
+import zipfile
 from datetime import timedelta
 
 import pytest
@@ -101,7 +103,8 @@ def test_the_portal_keeps_to_the_same_rule(said, account):
     client.post(f"/me/block/{Block.objects.get().pk}/delete/")
     assert Block.objects.exists()
     assert "/delete/" not in client.get("/me/").text
-    assert "amber-otter" not in client.get("/me/download/").getvalue().decode()
+    archive = zipfile.ZipFile(io.BytesIO(client.get("/me/download/").getvalue()))
+    assert not any(b"amber-otter" in archive.read(name) for name in archive.namelist())
 
 
 def test_the_hosts_code_still_gets_its_whole_prompt(any_store):

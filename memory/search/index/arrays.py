@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import compress, count
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.db import sql
-from memory.models.packed_columns import COLUMNS, RECORD, WIRE, hashed
+from memory.models.ranked_columns import COLUMNS, hashed
 from memory.models.validity import WAITING_SQL, valid_mask
 
 Floats = NDArray[np.float32]
@@ -29,15 +29,16 @@ BLOCK = 64
 SPARE_ROWS = 8
 ALWAYS_AFRESH = 300  # rows; in arrays up to this size, a write has all statistics worked out again
 T = TypeVar("T")
-READ = """
-    SELECT string_agg({record}, ''), array_agg(speaker), array_agg(language), string_agg(nullif(terms, ''), ' '),
-           array_agg({extra})
-    FROM ({select}) passages
+READ = f"""
+    SELECT array_agg(speaker), array_agg(language), string_agg(nullif(terms, ''), ' '), string_agg({{vector}}, ''),
+           {", ".join(f"string_agg({expression}, '')" for expression, _ in COLUMNS.values())}
+    FROM ({{select}}) passages
 """
 WAITING = f"SELECT {hashed('passage_id')} FROM memory_passage scope WHERE passage_id = ANY(%s) AND {WAITING_SQL}"
 NO_ROWS = {name: np.empty(0, kind) for name, (_, kind) in COLUMNS.items()} | dict.fromkeys(
     ["speaker", "language"], np.empty(0, np.int32)
 )
+ROW_BYTES = sum(column.itemsize for column in NO_ROWS.values())
 NO_VECTORS = np.empty((0, 0), np.float32)
 
 
@@ -54,19 +55,19 @@ def _matrix(rows: int, width: int) -> Floats:
     return np.ndarray((rows, width), np.float32, mmap(-1, size, access=ACCESS_COPY) if size > 1 << 18 else None)
 
 
-def unpack_vectors(packed: Sequence[bytes | None], width: int, after: Floats = NO_VECTORS) -> Floats:
-    """Unit vectors from pgvector's wire format, following those of `after`; zeros where there is none."""
-    start, end = len(after), len(after) + len(packed)
+def unpack_vectors(packed: bytes | None, embedded: Mask, width: int, after: Floats = NO_VECTORS) -> Floats:
+    """Unit vectors from pgvector's wire format, following those of `after`; zeros for rows that are not `embedded`."""
+    start, end = len(after), len(after) + len(embedded)
     room: Any = after.base  # the spare rows behind `after`, which no one else sees
     if room is None or len(room) < end:
         room = _matrix(end + end // 16 + SPARE_ROWS, width)
         room[:start] = after.reshape(start, width)
-    vectors, blank = room[:end], bytes(2 * (width + 2))
-    for at in range(0, len(packed), BLOCK):  # in blocks, since fresh memory costs more than the work
-        joined = b"".join([vector or blank for vector in packed[at : at + BLOCK]])
-        block = vectors[start + at : start + at + BLOCK]
-        block[:] = np.frombuffer(joined, ">f2").reshape(-1, width + 2)[:, 2:]
-        block /= np.maximum(np.sqrt(np.vecdot(block, block)), 1e-30)[:, None]
+    vectors, rows = room[:end], start + np.flatnonzero(embedded)
+    vectors[start:][~embedded] = 0
+    halves = np.frombuffer(packed or b"", ">f2").reshape(-1, width + 2)[:, 2:]
+    for at in range(0, len(rows), BLOCK):  # in blocks, since fresh memory costs more than the work
+        block = halves[at : at + BLOCK].astype(np.float32)
+        vectors[rows[at : at + BLOCK]] = block / np.maximum(np.sqrt(np.vecdot(block, block)), 1e-30)[:, None]
     return vectors
 
 
@@ -116,8 +117,27 @@ class PassageArrays:
 
         Call it only once on the same arrays, since the new vectors are written into their spare rows.
         """
-        arrays, packed = self._with_rows(select, params, "halfvec_send(embedding)" if self.width else "NULL::bytea")
-        return replace(arrays, vectors=unpack_vectors(packed, self.width, arrays.vectors)) if self.width else arrays
+        vector = "halfvec_send(embedding)" if self.width else "NULL::bytea"
+        [(speaker_names, language_names, texts, packed, *wire)] = sql.rows(
+            READ.format(select=select, vector=vector), params, prepare=params is not None
+        )
+        if not speaker_names:
+            return self
+        new: dict[str, Any] = {
+            name: np.frombuffer(values, f">{kind}")
+            for (name, (_, kind)), values in zip(COLUMNS.items(), wire, strict=True)
+        }
+        old = self.keeping(~np.isin(self.columns["key"], new["key"].astype(np.int64))) if len(self) else self
+        new["speaker"], speakers = _numbered(speaker_names, old.speakers)
+        new["language"], languages = _numbered(language_names, old.languages)
+        terms, vocabulary = _numbered(texts.split(" ") if texts else [], old.vocabulary)
+        columns = {
+            name: np.concatenate([column, new[name]], dtype=column.dtype) for name, column in old.columns.items()
+        }
+        vectors = unpack_vectors(packed, new["embedded"], self.width, old.vectors) if self.width else old.vectors
+        terms, settled = np.concatenate([old.terms, terms]), old.head.span.rows.stop
+        head = old.head if settled > ALWAYS_AFRESH and len(columns["key"]) - settled < settled // 16 else None
+        return type(self)(self.width, columns, vectors, terms, vocabulary, speakers, languages, head)
 
     def valid(self, now: int) -> Mask:
         valid, columns = valid_mask(self.columns, now), self.columns
@@ -146,27 +166,6 @@ class PassageArrays:
             self.vectors.take(np.flatnonzero(mask), axis=0, out=vectors, mode="clip")
         head = self.inherited if mask[self.head.span.rows].all() else None  # as when a new reply gets its vector
         return type(self)(self.width, columns, vectors, terms, vocabulary, speakers, languages, head)
-
-    def _with_rows(self, select: str, params: Any, extra: str) -> tuple[Self, Sequence[Any]]:
-        """New arrays with the selected rows but not yet their vectors, and the `extra` column of those rows."""
-        [(packed, speaker_names, language_names, texts, extras)] = sql.rows(
-            READ.format(record=RECORD, select=select, extra=extra), params, prepare=params is not None
-        )
-        if not packed:
-            return self, ()
-        wire = np.frombuffer(packed, WIRE)
-        new = {name: wire[name] for name in COLUMNS}
-        old = self.keeping(~np.isin(self.columns["key"], new["key"].astype(np.int64))) if len(self) else self
-        new["speaker"], speakers = _numbered(speaker_names, old.speakers)
-        new["language"], languages = _numbered(language_names, old.languages)
-        terms, vocabulary = _numbered(texts.split(" ") if texts else [], old.vocabulary)
-        columns = {
-            name: np.concatenate([column, new[name]], dtype=column.dtype) for name, column in old.columns.items()
-        }
-        terms = np.concatenate([old.terms, terms])
-        settled = old.head.span.rows.stop
-        head = old.head if settled > ALWAYS_AFRESH and len(columns["key"]) - settled < settled // 16 else None
-        return type(self)(self.width, columns, old.vectors, terms, vocabulary, speakers, languages, head), extras
 
     def __len__(self) -> int:
         return len(self.columns["key"])
@@ -227,7 +226,7 @@ class PassageArrays:
     def nbytes(self) -> int:
         """An estimate of the memory that the arrays take, with room for what searches derive from them."""
         vectors: Any = self.vectors if self.vectors.base is None else self.vectors.base
-        rows = len(self) * (2 * WIRE.itemsize + 120)
+        rows = len(self) * (2 * ROW_BYTES + 120)
         return vectors.nbytes + rows + 5 * self.terms.nbytes + 300 * len(self.vocabulary) + 4096
 
 

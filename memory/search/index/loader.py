@@ -13,7 +13,7 @@ from memory.db import sql
 from memory.embedding.base import Vector
 from memory.models import SearchIndex
 from memory.models.kinds import KINDS
-from memory.models.packed_columns import hashed
+from memory.models.ranked_columns import hashed
 from memory.models.validity import VALID_SQL
 from memory.search.index import cache, queries
 from memory.search.index.arrays import Ints, PassageArrays

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+import numpy as np
+
 from memory.db import sql
 from memory.embedding.base import Vector
-from memory.models.packed_columns import SOURCE, hashed
+from memory.models.ranked_columns import SOURCE, hashed
 from memory.search.index.arrays import Floats, unpack_vectors
 
 SAMPLE = 256
@@ -81,7 +83,8 @@ def distances(passages: str, vector: Vector, metric: str) -> list[tuple[Scored, 
 def vectors(ids: list[UUID], width: int) -> Floats:
     """These passages' vectors, in order, with zeros for a passage that has none."""
     found = dict(sql.rows(f"SELECT passage_id, halfvec_send(embedding) FROM ({by_id(ids)}) listed"))
-    return unpack_vectors([found.get(id) for id in ids], width)
+    packed = [found.get(id) or b"" for id in ids]
+    return unpack_vectors(b"".join(packed), np.array(list(map(bool, packed)), bool), width)
 
 
 def with_terms(passages: str, terms: Iterable[str], limit: int) -> list[UUID]:

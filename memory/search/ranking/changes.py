@@ -14,6 +14,12 @@ from memory.text.traits import NOT_FROM_USER, Trait
 
 def likeness(ranked: Ranked, row: int) -> Floats:
     """How likely each row is to replace this one: about 0 if it is unrelated, and -inf if it cannot."""
+    if row not in ranked.likenesses:  # many lines lead to the same few changes
+        ranked.likenesses[row] = _likeness(ranked, row)
+    return ranked.likenesses[row]
+
+
+def _likeness(ranked: Ranked, row: int) -> Floats:
     candidates = ranked.candidates
     trust = ranked.cosine_range.trust if candidates.width and ranked.features.similarities else 0
     near = np.zeros(len(candidates), np.float32)

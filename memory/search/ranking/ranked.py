@@ -25,6 +25,7 @@ class Ranked:
     cosine_range: CosineRange
     eligible: Mask | None = None  # the rows that may be hits, or `None` if all may
     scores: Floats = field(init=False)
+    likenesses: dict[int, Floats] = field(default_factory=dict)  # by row, as far as `changes` has worked them out
 
     def __post_init__(self) -> None:
         self.scores = weights.total(self.parts)

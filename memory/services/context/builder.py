@@ -174,27 +174,23 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], abou
     shown, changes = list(draft.page.lines.values()), defaultdict[UUID, list[Chosen]](list)
     for stated in about:
         changes[stated.pk] += stated.needs
-    facts = {traits.digest(line.item.content) for line in shown if line.kind == "memory"}
-
     saved = {traits.digest(each.line.item.content): each for each in about if each.line.kind == "memory"}
 
-    def is_new(line: Line) -> bool:
-        return line.kind == "memory" or traits.digest(line.item.content) not in facts
+    def or_its_fact(said: Chosen) -> Chosen:
+        """A fact stands in for a message in the same words."""
+        return saved.get(traits.digest(said.line.item.content), said) if saved else said
 
     for place, choice in enumerate(choices):
         if draft.page.left < SHORTEST_LINE:
             break
-        if fact := saved.get(int(loader.candidates["digest"][choice.row])):
-            draft.add(fact, draft.page.left)
-        else:
-            chosen = loader.chosen(choice, place < parameters.BEST_FEW, shown)
-            if chosen is None:  # the profile has said it all, but has not seen the changes among the chat
-                for each in (each for each in choice.needs if each.reason == "change"):
-                    draft.add(loader.chosen(each, shown=shown), draft.page.left)
-                continue
-            chosen = replace(chosen, needs=[each for each in changes[chosen.pk] + chosen.needs if is_new(each.line)])
-            if not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
-                _add_cut(draft, chosen)
+        chosen = loader.chosen(choice, place < parameters.BEST_FEW, shown)
+        if chosen is None:  # the profile has said it all, but has not seen the changes among the chat
+            for each in (each for each in choice.needs if each.reason == "change"):
+                draft.add(loader.chosen(each, shown=shown), draft.page.left)
+            continue
+        chosen = or_its_fact(replace(chosen, needs=list(map(or_its_fact, changes[chosen.pk] + chosen.needs))))
+        if not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
+            _add_cut(draft, chosen)
 
 
 def _add_cut(draft: Draft, chosen: Chosen) -> None:
@@ -208,7 +204,8 @@ def without_extracted(chosen: list[Chosen]) -> list[Chosen]:
     stated = [each for each in chosen if each.line.statement]
     saved = {traits.digest(each.line.item.content): each for each in facts.values()}
     sources = Source.objects.filter(memory__in=facts, entry__in={each.pk for each in stated}, memory__extracted=True)
-    digests = {each.line.key: traits.digest(each.line.statement.text) for each in stated if each.line.statement}
+    said = (each.line for each in chosen if facts and each.pk not in facts)
+    digests = {line.key: traits.digest(line.statement.text if line.statement else line.item.content) for line in said}
     replaced = {key: saved[digest] for key, digest in digests.items() if digest in saved}
     for fact, message in sources.values_list("memory", "entry") if facts and stated else ():
         words = set(analysis.phrase_form(facts[fact].line.text).split())

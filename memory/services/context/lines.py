@@ -61,6 +61,7 @@ class Chosen:
 class Loader:
     def __init__(self, ranked: Ranked, request: ContextRequest, choices: list[Choice]) -> None:
         self.ranked, self.request, self.candidates = ranked, request, ranked.candidates
+        self.zone = request.zone
         self.loaded = results.load(ranked, list(dict.fromkeys(row for choice in choices for row in choice.rows())))
         self.quoter = quoting.Quoter(ranked.features.matches, len(ranked.candidates))
         self.subjects = self._subjects()
@@ -77,14 +78,16 @@ class Loader:
 
     def _line(self, choice: Choice, is_among_the_best: bool, shown: Collection[Line]) -> Line | None:
         result, traits = self.loaded[choice.row], Trait(int(self.candidates["traits"][choice.row]))
-        hit, chunk = search.as_hit(result, self.request.zone), int(self.candidates["chunk"][choice.row])
+        hit, chunk = search.as_hit(result, self.zone), int(self.candidates["chunk"][choice.row])
         if not hit.content.strip():
             return None
         if hit.kind != "message":
             return rendering.record_line(hit, chunk if hit.kind == "doc" else 0, bool(traits & Trait.LIMIT))
         day, subject = self._speakers_day(result), self.subjects.get(choice.row, NO_SUBJECT).text
         if chunk < 0 and traits & Trait.PERSONAL:
-            notes = rendering.notes(dates.referred_to(result.passage, day, lies_ahead(traits)), day, subject)
+            has_days = self.candidates["last_day"][choice.row]
+            days = dates.referred_to(result.passage, day, lies_ahead(traits)) if has_days else []
+            notes = rendering.notes(days, day, subject)
             return rendering.statement_line(hit, self._statement(choice.row, hit, traits), chunk, notes)
         text, is_framed = hit.passage or hit.content, bool(traits & Trait.FRAMED)
         if chunk < 0:  # a sentence that may be a statement comes as chat, and a short turn whole
@@ -120,7 +123,7 @@ class Loader:
 
     def _speakers_day(self, result: SearchResult) -> date:
         offset = result.fields["utc_offset"]
-        zone = timezone(offset) if offset else self.request.zone
+        zone = timezone(offset) if offset else self.zone
         return dates.day_of(aware(result.fields["occurred_at"]), result.fields["has_time"], zone)
 
     def _subjects(self) -> dict[int, "Earlier"]:

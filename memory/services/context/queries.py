@@ -1,9 +1,11 @@
 """What a question, or the latest messages of a conversation, needs from memory."""
 
 from dataclasses import replace
+from threading import Lock
 from uuid import UUID
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from memory.classifiers.labels import TOPICS
 from memory.contract.inputs.reading import ContextRequest, RecordQuery
@@ -34,19 +36,33 @@ def need_of(developer_id: UUID, request: ContextRequest) -> Need:
 def digests(request: ContextRequest) -> frozenset[int]:
     """Of the messages that a prompt has."""
     assert not isinstance(request.query, str)
-    return frozenset(traits.digest(markers.recallable(each.content, each.role)) for each in request.query)
+    return frozenset(_digest(each.role, each.content) for each in request.query)
+
+
+# A prompt has the same turns again and again, and masking them is slow. The keys are hashes, so no text is held.
+@cached(LRUCache(10_000), key=lambda role, text: (role, len(text), hash(text)), lock=Lock())
+def _digest(role: str, text: str) -> int:
+    """As its passages have it."""
+    return traits.digest(markers.recallable(text, role))
+
+
+def _latest(turns: Turns) -> Turns:
+    """As far back as the user's turns count, the latest first. Turns after the user's last one are left out."""
+    found: Turns = []
+    for role, text in reversed(turns):
+        if role in ("user", "assistant") and (text := markers.recallable(text, role).strip()):
+            found.append((role, text))
+            if sum(role == "user" for role, _ in found) > parameters.EARLIER_TURNS:
+                break
+    return found[next((n for n, (role, _) in enumerate(found) if role == "user"), len(found) - 1) :]
 
 
 def _of_turns(index: SearchIndex | None, request: ContextRequest, turns: Turns) -> Need:
-    turns = [(role, markers.recallable(text, role).strip()) for role, text in turns]
-    at_hand = frozenset(traits.digest(text) for _, text in turns if text)
-    turns = [(role, text) for role, text in turns if text and role in ("user", "assistant")]
-    while len(turns) > 1 and turns[-1][0] != "user":
-        turns.pop()
-    if not (turns and index):
-        return Need(turns[-1][1] if turns else "", at_hand=at_hand)
-    latest, earlier = turns[-1][1][:LATEST_CHARS], [(role, text[:EARLIER_CHARS]) for role, text in turns[-2::-1]]
-    asked = [latest, *(text for role, text in earlier if role == "user")][: 1 + parameters.EARLIER_TURNS]
+    at_hand = frozenset(_digest(role, text) for role, text in turns if text.strip())
+    if not ((turns := _latest(turns)) and index):
+        return Need(turns[0][1] if turns else "", at_hand=at_hand)
+    latest, earlier = turns[0][1][:LATEST_CHARS], [(role, text[:EARLIER_CHARS]) for role, text in turns[1:]]
+    asked = [latest, *(text for role, text in earlier if role == "user")]
     vectors, degraded = pipeline.embedded(index, asked, request.user)
     labels, *earlier_labels = pipeline.judged(index, asked, vectors)
 

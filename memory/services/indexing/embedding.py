@@ -3,13 +3,12 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from itertools import cycle
 from uuid import UUID
 
 import numpy as np
-from django.db import DatabaseError, InterfaceError
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -26,6 +25,7 @@ from memory.services.common.deadlines import NEVER, Deadline
 logger = logging.getLogger("memory")
 
 PendingVector = tuple[UUID, str]  # a passage and the text to embed
+Vectors = dict[UUID, Vector]  # by passage
 
 BATCH = 256
 INLINE_BATCH = 1024
@@ -72,45 +72,50 @@ def first_delay(index: SearchIndex, inline: bool) -> timedelta | None:
     return lease() if inline else timedelta(0)
 
 
-def embed_now(index: SearchIndex, pending: list[PendingVector]) -> None:
-    """For a write that has just committed, and so must not look failed."""
-    try:
-        for start in range(0, len(pending), INLINE_BATCH):
-            outcomes = embed(index, pending[start : start + INLINE_BATCH])
-            if isinstance(outcomes[-1], EmbedderDown):
-                _fail([id for id, _ in pending[start + INLINE_BATCH :]], outcomes[-1])
-                break
-    except (DatabaseError, InterfaceError) as error:  # the lease runs out, and a worker goes on
-        logger.warning("Vectors could not be saved (%s)", type(error).__name__)
+def embed_now(index: SearchIndex, pending: list[PendingVector], held: Collection[UUID] = ()) -> Vectors:
+    """Gives the vectors of the passages in `held`, which the caller is to save."""
+    unsaved: Vectors = {}
+    for start in range(0, len(pending), INLINE_BATCH):
+        batch = pending[start : start + INLINE_BATCH]
+        outcomes = embed(index, batch, held)
+        unsaved |= {
+            id: each
+            for (id, _), each in zip(batch, outcomes, strict=True)
+            if id in held and isinstance(each, np.ndarray)
+        }
+        if isinstance(outcomes[-1], EmbedderDown):
+            _fail([id for id, _ in pending[start + INLINE_BATCH :]], outcomes[-1])
+            break
+    return unsaved
 
 
-def still_waiting(pending: list[PendingVector]) -> list[PendingVector]:
-    ids = set(backlog().filter(pk__in=[id for id, _ in pending], error="").values_list("pk", flat=True))
-    return [each for each in pending if each[0] in ids]
+def still_waiting(ids: Collection[UUID]) -> set[UUID]:
+    return set(backlog().filter(pk__in=ids, error="").values_list("pk", flat=True)) if ids else set()
 
 
-def embed(index: SearchIndex, pending: Sequence[PendingVector]) -> list[Outcome]:
+def embed(index: SearchIndex, pending: Sequence[PendingVector], held: Collection[UUID] = ()) -> list[Outcome]:
     connections.release()
     outcomes = index.encoder().passages([text for _, text in pending])
+    if (first := next((each for each in outcomes if isinstance(each, np.ndarray)), None)) is not None:
+        try:
+            pin_width(index, len(first))
+        except EmbeddingError as error:
+            outcomes = [error if isinstance(each, np.ndarray) else each for each in outcomes]
     vectors, failures = {}, defaultdict(list)
     for (id, _), outcome in zip(pending, outcomes, strict=True):
         if isinstance(outcome, EmbeddingError):
             failures[outcome].append(id)
-        else:
+        elif id not in held:
             vectors[id] = outcome
-    try:
-        save(index, vectors)
-    except EmbeddingError as error:
-        failures[error] = list(vectors)
+    save(index, vectors)
     for failure, ids in failures.items():
         _fail(ids, failure)
     return outcomes
 
 
-def save(index: SearchIndex, vectors: dict[UUID, Vector]) -> None:
+def save(index: SearchIndex, vectors: Vectors) -> None:
     if not vectors:
         return
-    pin_width(index, len(next(iter(vectors.values()))))
     left = list(vectors)
     for pause in SAVE_PAUSES:
         values = {
@@ -118,7 +123,7 @@ def save(index: SearchIndex, vectors: dict[UUID, Vector]) -> None:
             "vectors": sql.floats(np.concatenate([vectors[id] for id in left])),
             "width": index.width,
         }
-        saved = {n for (n,) in sql.rows(SAVE, values)}
+        saved = {n for (n,) in sql.rows(SAVE, values, prepare=len(left) == 1)}
         if not (left := [id for n, id in enumerate(left, 1) if n not in saved]):
             return
         time.sleep(pause)

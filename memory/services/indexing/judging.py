@@ -8,7 +8,6 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-from django.db import DatabaseError, InterfaceError
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.timezone import get_current_timezone
 
@@ -22,6 +21,7 @@ from memory.models.passages import UNJUDGED
 from memory.search.parameters import LIKELY
 from memory.services.common.deadlines import NEVER, Deadline
 from memory.services.indexing import frames, inserting, statements, unjudged
+from memory.services.indexing.embedding import Vectors
 from memory.services.indexing.progress import Progress, no_progress
 from memory.text import analysis, dates, traits
 from memory.text.traits import NOT_FROM_USER, Trait
@@ -35,7 +35,7 @@ BATCH = 200
 SAVE = f"""
     WITH new AS (
         SELECT new.* FROM jsonb_to_recordset(%(rows)s) new (
-            id uuid, source uuid, traits int, scores bytea, first_day date, last_day date),
+            id uuid, source uuid, traits int, scores bytea, first_day date, last_day date, embedding halfvec),
         LATERAL (SELECT FROM memory_{{source}} WHERE {{source}}_id = new.source FOR NO KEY UPDATE SKIP LOCKED) record,
         LATERAL (SELECT FROM memory_passage WHERE passage_id = new.id AND NOT judged
                  FOR NO KEY UPDATE SKIP LOCKED) first
@@ -44,23 +44,22 @@ SAVE = f"""
         WHERE {{source}}_id = ANY(ARRAY(SELECT source FROM new)) AND search_index_id = %(index)s AND chunk < 0
     ), updated AS (
         UPDATE memory_passage p SET judged = true, traits = p.traits & {int(traits.WRITTEN)} | new.traits,
-            scores = new.scores, first_day = new.first_day, last_day = new.last_day
+            scores = new.scores, first_day = new.first_day, last_day = new.last_day,
+            embedding = coalesce(CASE WHEN chunk = 0 THEN new.embedding END, p.embedding),
+            retry_at = CASE WHEN chunk > 0 OR new.embedding IS NULL THEN retry_at END
         FROM new WHERE p.{{source}}_id = new.source AND search_index_id = %(index)s AND chunk >= 0
     )
-    SELECT source FROM new
+    SELECT id, source FROM new
 """
 
 
-def judge_now(index: SearchIndex, records: Sequence[Any]) -> None:
-    """For a write that has just committed, and so must not look failed."""
-    try:
-        if records[0].kind == "memory":
-            _judge_facts(index, _unjudged(index).filter(memory__in=[record.pk for record in records]))
-        for session_id in {record.session_id for record in records if record.kind == "message"}:
-            for _ in range(len(records) // BATCH + 1):
-                _judge_messages(index, session_id)
-    except (DatabaseError, InterfaceError, EmbedderDown) as error:  # upkeep goes on from here
-        logger.warning("Statements will be found later (%s)", type(error).__name__)
+def judge_now(index: SearchIndex, records: Sequence[Any], unsaved: Vectors) -> None:
+    """For a write that has just committed. It saves the vectors of what it judges, and takes those out of `unsaved`."""
+    if records[0].kind == "memory":
+        _judge_facts(index, _unjudged(index).filter(memory__in=[record.pk for record in records]), unsaved)
+    for session_id in {record.session_id for record in records if record.kind == "message"}:
+        for _ in range(len(records) // BATCH + 1):
+            _judge_messages(index, session_id, unsaved)
 
 
 def judge_backlog(only: UUID | None = None, progress: Progress = no_progress, deadline: Deadline = NEVER) -> int:
@@ -74,9 +73,9 @@ def judge_backlog(only: UUID | None = None, progress: Progress = no_progress, de
         try:
             for session_id in [None, *sessions]:
                 while not deadline.has_passed() and (
-                    count := _judge_messages(index, session_id)
+                    count := _judge_messages(index, session_id, {})
                     if session_id
-                    else _judge_facts(index, _unjudged(index).filter(kind="memory"), BATCH)
+                    else _judge_facts(index, _unjudged(index).filter(kind="memory"), {}, BATCH)
                 ):
                     done += count
                     advance(count)
@@ -111,33 +110,34 @@ def _is_ready(index: SearchIndex) -> Q:
     return Q(embedding__isnull=False) | Q(attempts__gt=0) if index.has_vectors else Q()
 
 
-def _judge_facts(index: SearchIndex, passages: QuerySet[Passage], most: int | None = None) -> int:
-    found = list(passages.filter(_is_ready(index))[:most])
-    scores = fitted.of(index.space).scores("sentences", [p.text for p in found], [p.embedding for p in found])
+def _judge_facts(index: SearchIndex, passages: QuerySet[Passage], unsaved: Vectors, most: int | None = None) -> int:
+    found = list(passages.filter(_is_ready(index) | Q(pk__in=list(unsaved)) if index.has_vectors else Q())[:most])
+    vectors = [unsaved.get(passage.pk, passage.embedding) for passage in found]
+    scores = fitted.of(index.space).scores("sentences", [passage.text for passage in found], vectors)
     rows = [
         {"id": passage.pk, "source": passage.memory_id, **statements.of_fact(each)}
         for passage, each in zip(found, scores, strict=True)
     ]
-    return len(_save(index, "memory", rows))
+    return len(_save(index, "memory", rows, unsaved))
 
 
-def _judge_messages(index: SearchIndex, session_id: UUID) -> int:
+def _judge_messages(index: SearchIndex, session_id: UUID, unsaved: Vectors) -> int:
     """In the order in which they were said, since a frame lasts from one turn to the next."""
     if session_id in _under_way.get():  # a withdrawal has indexed some of them anew, and we go on with those
         return 0
     token = _under_way.set(_under_way.get() | {session_id})
     try:
         with unjudged.in_turn(session_id):
-            while (count := _judge_batch(index, session_id)) is None:
+            while (count := _judge_batch(index, session_id, unsaved)) is None:
                 continue
         return count
     finally:
         _under_way.reset(token)
 
 
-def _judge_batch(index: SearchIndex, session_id: UUID) -> int | None:
+def _judge_batch(index: SearchIndex, session_id: UUID, unsaved: Vectors) -> int | None:
     """`None` if some of the messages have changed, so that it must start again."""
-    passages, earlier_turn = unjudged.of_session(index, session_id, BATCH)
+    passages, earlier_turn = unjudged.of_session(index, session_id, BATCH, unsaved)
     if not earlier_turn:
         return 0
     classifiers = fitted.of(index.space, may_fit=True)
@@ -178,7 +178,7 @@ def _judge_batch(index: SearchIndex, session_id: UUID) -> int | None:
         ):
             row["terms"] = " ".join(terms)
     with connections.atomic():
-        saved = _save(index, "entry", rows)
+        saved = _save(index, "entry", rows, unsaved)
         if new := [row for row in new if row["source"] in saved]:
             inserting.insert(index, Entry, "statement", new, None)
     if not index.classifiers:
@@ -249,6 +249,11 @@ def _days(text: str, day: Any, lies_ahead: bool | None) -> dict[str, Any]:
     return {"first_day": latest.first, "last_day": latest.last} if latest else {}
 
 
-def _save(index: SearchIndex, source: str, rows: list[dict[str, Any]]) -> set[UUID]:
+def _save(index: SearchIndex, source: str, rows: list[dict[str, Any]], unsaved: Vectors) -> set[UUID]:
+    """Gives the records whose judgement it saved."""
+    rows = [row | {"embedding": unsaved[row["id"]].tolist()} if row["id"] in unsaved else row for row in rows]
     values = {"rows": sql.json(rows), "index": index.pk}
-    return {pk for (pk,) in sql.rows(SAVE.format(source=source), values)} if rows else set()
+    saved = dict(sql.rows(SAVE.format(source=source), values, prepare=len(rows) == 1)) if rows else {}
+    for id in saved:
+        unsaved.pop(id, None)
+    return set(saved.values())

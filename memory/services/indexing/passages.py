@@ -1,7 +1,8 @@
 """Makes the passages of records, in the same transaction as their text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +17,7 @@ from memory.models.kinds import KINDS
 from memory.models.records import Searchable, Text
 from memory.services import supersession
 from memory.services.common.transactions import has_old_snapshot, indexes_lock, writing
-from memory.services.indexing import embedding, inserting, judging
+from memory.services.indexing import embedding, finishing, inserting
 from memory.text import analysis, sections, traits
 from memory.text.chunking import ChunkSize, chunks, without_inline_data
 
@@ -53,21 +54,15 @@ def index_new(developer_id: UUID, records: Sequence[Searchable], wait: bool = Tr
     _check_after_commit(records, wait)
 
 
-def index_for_later(
-    developer_id: UUID, records: Sequence[Searchable]
-) -> tuple[SearchIndex, list[embedding.PendingVector]]:
-    """As `index_new`, but the caller will embed and judge them in the live index. It gets that, and what to embed."""
+def index_replies(developer_id: UUID, records: Sequence[Searchable]) -> Callable[[], None]:
+    """As `index_new`, but it gives the work that is to follow the commit."""
     live, *others = indexes(developer_id)
     rows, model = rows_of(live, records), type(records[0])
     inserting.insert(live, model, model.kind, rows, embedding.first_delay(live, inline=True))
     for index in others:
         add_passages(index, records, wait=False)
     _check_after_commit(records, wait=False)
-    return live, _to_embed(rows) if live.has_vectors else []
-
-
-def _to_embed(rows: list[dict[str, Any]]) -> list[embedding.PendingVector]:
-    return [(row["id"], row["heading"] + row["text"]) for row in rows]
+    return partial(finishing.finish_replies, connections.alias(), live, records, rows)
 
 
 def index_missing(developer_id: UUID, model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
@@ -147,15 +142,9 @@ def insert(
     inline = wait and index.state == SearchIndex.State.LIVE
     model = type(records[0])
     inserting.insert(index, model, model.kind, rows, embedding.first_delay(index, inline))
-    alias, written = connections.alias(), list(records)
-
-    def finish() -> None:
-        with connections.use_database(alias):
-            embedding.embed_now(index, _to_embed(rows) if index.has_vectors else [])
-            judging.judge_now(index, written)
-
     if inline:
-        transaction.on_commit(finish, alias)
+        alias = connections.alias()
+        transaction.on_commit(partial(finishing.finish, alias, index, list(records), rows), alias)
 
 
 def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict[str, Any]]:

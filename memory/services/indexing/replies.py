@@ -17,7 +17,7 @@ from django.db import transaction
 from memory.db import connections, forks
 from memory.embedding import local
 from memory.models import Entry
-from memory.services.indexing import embedding, judging, passages
+from memory.services.indexing import passages
 
 logger = logging.getLogger("memory")
 
@@ -39,12 +39,7 @@ def may_wait(entries: Sequence[Entry]) -> bool:
 
 def index_new(developer_id: UUID, entries: Sequence[Entry]) -> None:
     """They can be found by keyword once this transaction commits."""
-    alias, (index, pending) = connections.alias(), passages.index_for_later(developer_id, entries)
-
-    def finish() -> None:
-        with connections.use_database(alias):
-            judging.judge_now(index, entries)  # first, since the chat's next message waits for that
-            embedding.embed_now(index, embedding.still_waiting(pending))
+    alias, finish = connections.alias(), passages.index_replies(developer_id, entries)
 
     def on_a_thread() -> None:
         local.on_one_core.set(True)

@@ -57,14 +57,18 @@ def in_turn(session_id: UUID) -> Iterator[None]:
         lock.release()
 
 
-def of_session(index: SearchIndex, session_id: UUID, most: int) -> tuple[list[Passage], frames.Turn | None]:
+def of_session(
+    index: SearchIndex, session_id: UUID, most: int, unsaved: embedding.Vectors
+) -> tuple[list[Passage], frames.Turn | None]:
     """Their first passages, in order and as far as they are ready, and the turn before them if there are any."""
     passages, earlier = [], []
     for row in map(iter, sql.rows(WAITING, {"index": index.pk, "session": session_id, "most": most}, prepare=True)):
         passages.append(passage := PASSAGE.instance(row))
         passage.entry = ENTRY.instance(row)
         vector, passage.follows_a_withdrawal, flags, at = row
-        passage.embedding = vector and np.frombuffer(vector, ">f2", offset=4).astype(np.float32)
+        passage.embedding = (
+            np.frombuffer(vector, ">f2", offset=4).astype(np.float32) if vector else unsaved.get(passage.pk)
+        )
         earlier.append(frames.Turn(Trait(flags), at))
     if index.has_vectors:
         _embed_late_replies(index, passages)

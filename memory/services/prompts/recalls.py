@@ -10,7 +10,7 @@ from uuid import UUID
 from memory.contract import principal
 from memory.db import sql
 from memory.models import Block, Recall
-from memory.models.packed_columns import SOURCE
+from memory.models.ranked_columns import SOURCE
 from memory.search.context import rendering
 from memory.search.context.rendering import Line, Row
 from memory.services.context.builder import Explanation
@@ -115,7 +115,7 @@ def _from_passages(developer_id: UUID, wanted: dict[str, list[list[str]]]) -> So
     values = {**ids, "chunks": [int(chunk) for _, chunk in wanted["doc"]], "developer": developer_id}
     found: Sources = {}
     for kind, id, chunk, text, has_expired, is_superseded, user in (
-        sql.rows(PASSAGES, values) if any(ids.values()) else ()
+        sql.rows(PASSAGES, values, prepare=True) if any(ids.values()) else ()
     ):
         key = f"doc:{id}:{chunk}" if kind == "doc" else f"{kind}:{id}"
         ended = "expired" if has_expired else "superseded" if is_superseded else None

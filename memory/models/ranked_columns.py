@@ -1,8 +1,6 @@
-"""What ranking reads of a passage, as one binary record."""
+"""What ranking reads of a passage, as columns of fixed-size binary values."""
 
 from typing import get_args
-
-import numpy as np
 
 from memory.text.traits import Trait
 from memory.types import Topic
@@ -16,6 +14,7 @@ def hashed(column: str) -> str:
     return f"uuid_hash_extended({column}, 0)"
 
 
+# Each with its SQL, and its type in NumPy.
 COLUMNS = {
     "id": ("uuid_send(passage_id)", "V16"),
     "key": (f"int8send({hashed('passage_id')})", "i8"),
@@ -44,5 +43,3 @@ COLUMNS = {
     "has_time": ("boolsend(has_time)", "?"),
     "superseded_at": ("timestamptz_send(coalesce(superseded_at, 'infinity'))", "i8"),
 }
-RECORD = " || ".join(expression for expression, _ in COLUMNS.values())
-WIRE = np.dtype([(name, f">{kind}") for name, (_, kind) in COLUMNS.items()])
