@@ -36,9 +36,10 @@ def taken_for_statements(store, person: Person) -> list:
     return [said, len(store.profile(user=person.name).statements) / said]
 
 
-def fiction_in_the_profile(store, person: Person) -> list:
-    text = store.profile(user=person.name, as_of=person.asked_at).text
-    return [len(person.not_theirs), float(mean(holds(text, line) for line in person.not_theirs))]
+def fiction_in_the_profile(store, persons: list[Person]) -> list:
+    profiles = [store.profile(user=person.name, as_of=person.asked_at).text for person in persons]
+    held = [holds(text, line) for person, text in zip(persons, profiles, strict=True) for line in person.not_theirs]
+    return [len(held), float(mean(held))]
 
 
 def main() -> None:
@@ -48,13 +49,10 @@ def main() -> None:
     parser.add_argument("--translations", type=Path, help="a JSON object from each request to its translation")
     options = parser.parse_args()
     translations = json.loads(options.translations.read_text()) if options.translations else {}
-    sets = {
-        "iKAT": list(people.ikat(options.data)),
-        "PrefEval, stated": list(people.stated(options.data)),
-        "PrefEval, in passing": list(people.passing(options.data)),
-        **{f"Half a year, {n}": [people.half_year(n)] for n in (1, 2, 3)},
-    }
-    with own_store(f"profile-{options.embedder or 'default'}", options.embedder or CACHED_MODEL) as (store, _):
+    sets = people.sets(options.data)
+    with own_store(
+        f"recall-{options.embedder}" if options.embedder else "recall", options.embedder or CACHED_MODEL
+    ) as (store, _):
         table(
             ["In the context", "Requests", "Share of what is needed", "Mean tokens"],
             ([name, *needed(store, persons, translations)] for name, persons in sets.items()),
@@ -63,7 +61,11 @@ def main() -> None:
             ["In a profile", "Lines", "Share"],
             [
                 ["Sentences of the filler", *taken_for_statements(store, people.filler_alone(options.data))],
-                *([f"Not their own, {n}", *fiction_in_the_profile(store, people.half_year(n))] for n in (1, 2, 3)),
+                *(
+                    [f"Not their own: {name}", *fiction_in_the_profile(store, persons)]
+                    for name, persons in sets.items()
+                    if persons[0].not_theirs
+                ),
             ],
         )
 

@@ -98,6 +98,16 @@ def half_year(number: int) -> Person:
     return Person(name, sessions, requests, datetime.fromisoformat(raw["asked_at"]), raw["not_theirs"])
 
 
+def sets(data: Path) -> dict[str, list[Person]]:
+    return {
+        "Half a year, held out": [half_year(n) for n in (4, 5)],
+        "Half a year, tuned on": [half_year(n) for n in (1, 2, 3)],
+        "iKAT": list(ikat(data)),
+        "PrefEval, stated": list(stated(data)),
+        "PrefEval, in passing": list(passing(data)),
+    }
+
+
 def _records(folder: Path, person: int, count: int) -> list[Any]:
     topics = (json.loads(path.read_text()) for path in sorted(folder.glob("*.json")))
     return [record for records in topics for record in records[person::PEOPLE][:count]]

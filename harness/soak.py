@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from uuid import uuid4
 
 import httpx
 import psycopg
@@ -68,7 +69,7 @@ class Client:
             self.violations.append(f"a replay showed what was deleted: {row['content']}")
 
     def upload(self, user: str, text: str) -> str:
-        self.call("POST", "/import", files={"file": ("notes.csv", f"content,user\n{text},{user}\n")})
+        self.call("POST", "/import", files={"file": (f"{uuid4()}.csv", f"content,user\n{text},{user}\n")})
         [row] = self.call("GET", "/memories", params={"user": user, "limit": 1})["items"]
         return row["id"]
 

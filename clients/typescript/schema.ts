@@ -55,6 +55,8 @@ export interface components {
             "GET /chat/messages": {
                 query: {
                     agent?: string;
+                    /** @description Take `limit` as it is, even if no provider would accept the result. */
+                    exact?: boolean;
                     limit?: number;
                     max_tokens?: number;
                     session?: string;
@@ -113,6 +115,35 @@ export interface components {
                 };
                 reply: components["schemas"]["Paged_Version_"];
             };
+            "GET /profile": {
+                query: {
+                    agent?: string;
+                    as_of?: string;
+                    /** @description The oldest are left out first. */
+                    max_tokens?: number;
+                    timezone?: string;
+                    user: string;
+                };
+                reply: components["schemas"]["Profile"];
+            };
+            "GET /recalls": {
+                query: {
+                    agent?: string;
+                    cursor?: string;
+                    /** @enum {string} */
+                    direction?: "asc" | "desc";
+                    limit?: number;
+                    offset?: number;
+                    session?: string;
+                    /** @constant */
+                    sort_by?: "created_at";
+                    user?: string;
+                };
+                reply: components["schemas"]["Paged_RecallInfo_"];
+            };
+            "GET /recalls/{id}": {
+                reply: components["schemas"]["RecallInfo"];
+            };
             "PATCH /block": {
                 query: {
                     key: string;
@@ -134,6 +165,10 @@ export interface components {
             "POST /chat/pop": {
                 body: components["schemas"]["ChatName"];
                 reply: components["schemas"]["ChatItem"] | null;
+            };
+            "POST /chat/prompt": {
+                body: components["schemas"]["ChatPrompt"];
+                reply: components["schemas"]["ChatItems"];
             };
             "POST /context": {
                 body: components["schemas"]["ContextRequest"];
@@ -158,6 +193,10 @@ export interface components {
             "POST /search": {
                 body: components["schemas"]["Search"];
                 reply: components["schemas"]["Found"];
+            };
+            "POST /withdrawals": {
+                body: components["schemas"]["Withdraw"];
+                reply: components["schemas"]["Items_Withdrawn_"];
             };
             "PUT /block": {
                 query: {
@@ -244,6 +283,8 @@ export interface components {
             memory_type: string;
             category: string;
             key: string | null;
+            pinned: boolean;
+            added_by: string | null;
             version: number;
             superseded_at: string | null;
         };
@@ -262,6 +303,47 @@ export interface components {
             occurred_at: string;
             changed_at: string;
             via: string;
+        };
+        /** @description What is known of a person, by topic. */
+        Profile: {
+            text: string;
+            tokens: number;
+            statements: components["schemas"]["Statement"][];
+            facts: components["schemas"]["MemoryRecord"][];
+        };
+        /** @description A sentence in which a user says something lasting about themselves, in their own words. */
+        Statement: {
+            id: string;
+            text: string;
+            /** @enum {string} */
+            kind: "limit" | "instruction" | "fact" | "plan";
+            topic: ("identity" | "health" | "food" | "family" | "pets" | "home" | "location" | "work" | "education" | "money" | "schedule" | "travel" | "transport" | "fitness" | "sports" | "hobbies" | "media" | "style" | "shopping" | "tech" | "beliefs") | null;
+            day: string;
+            message_id: string;
+        };
+        Paged_RecallInfo_: {
+            items: components["schemas"]["RecallInfo"][];
+            next: string | null;
+        };
+        /** @description What one turn of a chat was given from memory. */
+        RecallInfo: {
+            id: string;
+            user: string | null;
+            agent: string | null;
+            session: string;
+            message_id: string | null;
+            created_at: string;
+            text: string;
+            lines: components["schemas"]["RecallLine"][];
+            earlier: string[];
+        };
+        RecallLine: {
+            kind: string;
+            id: string;
+            text: string | null;
+            reason: string;
+            /** @enum {string} */
+            state: "unchanged" | "edited" | "superseded" | "expired" | "withdrawn" | "deleted";
         };
         BlockEdit: {
             /** @description Refuse unless the block is at this version; 0 if it is new. */
@@ -290,6 +372,7 @@ export interface components {
             /** @enum {string} */
             memory_type?: "episodic" | "semantic" | "procedural" | "entity" | "relationship" | "custom" | "declarative";
             category?: string;
+            pinned?: boolean;
             /** @description Refuse the change unless this is the current version. */
             version?: number | null;
         };
@@ -311,6 +394,10 @@ export interface components {
             pending?: boolean;
             /** @description The ids of pending messages that may be recalled. */
             confirms?: string[];
+            /** @description The ids of the latest items before these. What was stored after those is another branch of the conversation, and is no longer recalled. */
+            branch?: (string | number)[] | null;
+            /** @description These are a compacted history, which starts with them. What was said before is still recalled. */
+            replaces_history?: boolean;
         };
         Items_MessageRecord_: {
             items: components["schemas"]["MessageRecord"][];
@@ -356,6 +443,35 @@ export interface components {
             };
             python_class: string | null;
         };
+        ChatPrompt: {
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            after?: string | null;
+            before?: string | null;
+            as_of?: string | null;
+            min_relevance?: number | null;
+            /** @description Decides what a day is. By default, the server's. */
+            timezone?: string | null;
+            /** @description By default, all but items. */
+            kinds?: ("memory" | "message" | "doc" | "item")[] | null;
+            /** @description Of messages, only these roles'. */
+            roles?: ("user" | "assistant" | "system" | "developer" | "tool" | "function")[] | null;
+            /** @description Leave out this session's messages. */
+            exclude_session?: string | number | null;
+            user?: string | number;
+            agent?: string | number | null;
+            /** @description The name that you gave it. Each agent has its own default. */
+            session?: string | number;
+            /** @description For the history and the recall. */
+            max_tokens?: number;
+            /** @description For one turn's recall. By default, a quarter of `max_tokens` and at most 2,000. */
+            recall_tokens?: number | null;
+            /** @description A framework's own messages, in place of the stored ones. They are not cut. */
+            history?: {
+                [key: string]: unknown;
+            }[] | null;
+        };
         ContextRequest: {
             filter?: {
                 [key: string]: unknown;
@@ -380,6 +496,12 @@ export interface components {
             max_tokens?: number;
             /** @description With an agent alone: a session with no user, whose records count too. */
             visitor_session?: string | number | null;
+            /** @description Record the context as a recall of this chat. */
+            for_session?: string | number | null;
+            /** @description With `for_session`: leave out of `text` what the chat was given before. */
+            only_new?: boolean;
+            /** @description With an agent: use the profile that other agents have learnt too. */
+            whole_profile?: boolean;
         };
         /** @description A message of any provider. Only its role and its text count. */
         QueryMessage: {
@@ -396,6 +518,8 @@ export interface components {
             items: components["schemas"]["Hit"][];
             blocks: components["schemas"]["BlockRecord"][];
             degraded: boolean;
+            statements: components["schemas"]["Statement"][];
+            id: string | null;
         };
         /** @description A search result. For a doc, `content` is its best passage; a long memory or message has that in `passage`. */
         Hit: {
@@ -419,6 +543,8 @@ export interface components {
             memory_type: string | null;
             category: string | null;
             key: string | null;
+            pinned: boolean;
+            added_by: string | null;
             role: string | null;
             name: string | null;
             external_id: string | null;
@@ -466,6 +592,10 @@ export interface components {
             /** @description Your own id. Writing it again replaces the memory. */
             id?: string | number | null;
             supersedes?: string | number | null;
+            /** @description Then it is in every context. */
+            pinned?: boolean;
+            /** @description Add it to the agent's knowledge, in the user's name. */
+            shared?: boolean;
         };
         NewMemories: {
             /** @description Embed before returning. Otherwise the background does it. */
@@ -491,6 +621,10 @@ export interface components {
             /** @description Your own id. Writing it again replaces the memory. */
             id?: string | number | null;
             supersedes?: string | number | null;
+            /** @description Then it is in every context. */
+            pinned?: boolean;
+            /** @description Add it to the agent's knowledge, in the user's name. */
+            shared?: boolean;
         };
         Items_MemoryRecord_: {
             items: components["schemas"]["MemoryRecord"][];
@@ -540,6 +674,28 @@ export interface components {
         Found: {
             items: components["schemas"]["Hit"][];
             degraded: boolean;
+        };
+        Withdraw: {
+            user: string | number;
+            /** @description Of statements, messages or facts. */
+            ids?: (string | number)[];
+            /** @description A subject, such as `my diagnosis`. */
+            about?: string | null;
+            /** @description Leave alone what the user told other agents. */
+            agent?: string | number | null;
+            dry_run?: boolean;
+        };
+        Items_Withdrawn_: {
+            items: components["schemas"]["Withdrawn"][];
+        };
+        /** @description A sentence of a message, or a fact, that is taken out of all recall. */
+        Withdrawn: {
+            withdrawal: string;
+            /** @enum {string} */
+            kind: "message" | "memory";
+            id: string;
+            text: string;
+            role: string | null;
         };
         BlockSave: {
             /** @description Refuse unless the block is at this version; 0 if it is new. */

@@ -9,12 +9,6 @@ from django.db import migrations, models
 import memory.db.constraints
 import memory.db.fields
 
-DEFAULT_SESSIONS = "SELECT session_id FROM memory_session WHERE external_id = 'default' AND user_id IS NOT NULL"
-# Earlier releases took the head of the model's repository, which was this commit.
-PIN = """
-    UPDATE memory_searchindex SET revision = '751bff37182d3f1213fa05d7196b954e230abad9'
-    WHERE provider = 'local' AND model IN ('Xenova/all-MiniLM-L6-v2', 'Xenova/all-MiniLM-L6-v2-int8')
-"""
 HALVED = import_module("memory.migrations.0005_columns").HALVED.format("embedding")
 NEXT = """
     SELECT passage_id, half IS NULL AND embedding IS NOT NULL FROM memory_passage
@@ -29,13 +23,6 @@ HNSW = """
     CREATE INDEX CONCURRENTLY memory_half_{id.hex} ON memory_passage
     USING hnsw ((half::halfvec({width})) halfvec_cosine_ops) WHERE search_index_id = '{id}'
 """
-
-
-def separate(apps, schema_editor):
-    with schema_editor.connection.cursor() as cursor:
-        cursor.execute(DEFAULT_SESSIONS)
-        for session in cursor.fetchall():
-            cursor.execute("SELECT memory_separate_default_session(%s)", session)
 
 
 def copy_vectors(apps, schema_editor):
@@ -80,8 +67,6 @@ class Migration(migrations.Migration):
     dependencies = [("memory", "0005_columns")]
 
     operations = [
-        migrations.RunSQL([PIN], migrations.RunSQL.noop),
-        migrations.RunPython(separate, migrations.RunPython.noop),
         migrations.RunPython(copy_vectors, migrations.RunPython.noop),
         migrations.RunPython(build_hnsw, migrations.RunPython.noop),
         migrations.RunSQL(

@@ -61,6 +61,7 @@ BY_TOPIC = 4.0
 BY_CONFIDENCE = 1.5
 FOR_LIMITS_AND_PLANS = 0.7
 NEEDED = -4.5
+BEARS_IN_A_FRAME = 0.1  # the relevance that a framed line needs besides
 EARLIER_TURNS, DECAY = 5, 0.7  # of the user's, each counting for so much of the next
 SOON = timedelta(days=14)
 CORE_TOKENS = 250

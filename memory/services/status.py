@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Count, Min, QuerySet
 from django.utils.timesince import timesince
 
-from memory.db import extension, grants, sql
+from memory.db import connections, extension, grants, sql
 from memory.db.hnsw import MAX_DIMENSIONS, SOUND_SINCE
 from memory.models import Counter, Job, SearchIndex, Sweep
 from memory.models.kinds import KINDS
@@ -68,10 +68,13 @@ def advice(index: SearchIndex) -> list[str]:
 def hnsw_warning(indexes: Iterable[SearchIndex]) -> list[str]:
     if not any(index.has_hnsw for index in indexes) or extension.version() >= SOUND_SINCE:
         return []
-    return [
-        "HNSW is in use on a pgvector before 0.8.3, where a vacuum can corrupt it. Install a later one on the server, "
-        'and run "ALTER EXTENSION vector UPDATE;".'
-    ]
+    cure = 'Install a later one on the server, and run "ALTER EXTENSION vector UPDATE;".'
+    if connections.connection().settings_dict.get("LOCAL_SERVER"):
+        cure = (
+            "The local database has the build of conda-forge that it was installed with, which cannot be updated in "
+            "place. Restore a backup into a PostgreSQL server that has a later one, and set DATABASE_URL."
+        )
+    return [f"HNSW is in use on a pgvector before 0.8.3, where a vacuum can corrupt it. {cure}"]
 
 
 def troubles(developers: list[UUID] | None = None) -> list[str]:

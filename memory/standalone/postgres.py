@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -130,6 +130,7 @@ class LocalServer:
 
         with self._unless_running() as running:
             if running is None:
+                self._require_its_socket()
                 return False
             self._make_socket_dir()
             for stale in (self.cluster / "postmaster.pid", *self.socket_dir.iterdir()):
@@ -153,6 +154,17 @@ class LocalServer:
             ]
             self._run("pg_ctl", *arguments, pass_fds=[running.fileno()])
         return True
+
+    def _require_its_socket(self) -> None:
+        with suppress(FileNotFoundError):
+            # In this order, since a server that stops says so before it removes its socket.
+            has_socket = (self.socket_dir / ".s.PGSQL.5432").exists()
+            status = (self.cluster / "postmaster.pid").read_text().split()[-1:]
+            if not has_socket and status == ["ready"] and not self._ready():
+                raise Unavailable(
+                    f"the local database is running, but its socket has gone from {self.socket_dir}, as happens when "
+                    "/tmp is cleaned; run `memoryctl db stop`, and the next call starts it again"
+                )
 
     @contextmanager
     def _unless_running(self) -> Iterator[IO[str] | None]:

@@ -346,14 +346,16 @@ def test_in_a_browser(client, store, ana, mine, site_url, settings, width, schem
             expect(page.get_by_role("navigation")).to_have_css("display", "flex")  # so the stylesheet was served
             page.get_by_role("searchbox").fill("Porto")
             page.keyboard.press("Enter")
-            page.get_by_role("listitem").filter(has_text="Porto").get_by_role("link", name=_("Correct")).click()
-            page.get_by_label("Text").fill("Lives in Braga")
-            page.get_by_role("button", name=_("Save")).click()
-            expect(page.get_by_text("Lives in Braga")).to_be_visible()
+            page.wait_for_url("**/search/?q=Porto")
+            line = page.get_by_role("listitem").filter(has_text="Lives in Porto").first
+            line.locator("summary").click()
+            line.get_by_label("Text").fill("Lives in Braga")
+            line.get_by_role("button", name=_("Save")).click()
+            expect(page.locator(".memory-text", has_text="Lives in Braga")).to_be_visible()
             look_at(page, "corrected")
             with page.expect_download() as download:
                 page.get_by_role("link", name=_("Download everything")).click()
-            assert "Braga" in download.value.path().read_text()
+            assert b"Braga" in zipfile.ZipFile(download.value.path()).read("export.jsonl")
             page.get_by_role("link", name=_("Erase everything")).click()
             page.get_by_role("checkbox").check()
             page.get_by_role("button", name=_("Erase everything")).click()

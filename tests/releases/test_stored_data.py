@@ -107,20 +107,18 @@ def test_the_vectors_are_copied_while_others_write(site, new_database):
         [(index, width)] = old_server.execute(
             "UPDATE memory_searchindex SET has_hnsw = true RETURNING search_index_id, width"
         )
-        held, changed = (old_server.execute(OF_TEXT, [text]).fetchone()[0] for text in ("%Sundays%", "%blue sofa%"))
+        held, changed = (old_server.execute(OF_TEXT, [text]).fetchone()[0] for text in ("%take a week%", "%blue sofa%"))
         site.run(site.bin / "django-admin", "migrate", "memory", "0005", "--settings", SETTINGS, DATABASE_URL=url)
         slow_writer.execute("SELECT FROM memory_passage WHERE passage_id = %s FOR UPDATE", [held])
-        upgrade = site.start(
-            site.bin / "django-admin", "migrate", "memory", "0007", "--settings", SETTINGS, DATABASE_URL=url
-        )
+        upgrade = site.start(site.bin / "django-admin", "migrate", "--settings", SETTINGS, DATABASE_URL=url)
         left = "SELECT count(*) FROM memory_passage WHERE half IS NULL AND embedding IS NOT NULL"
         eventually(lambda: old_server.execute(left).fetchone() == (1,))
         too_long = [1e6] + [0] * (width - 1)
         old_server.execute("UPDATE memory_passage SET embedding = %s WHERE passage_id = %s", [str(too_long), changed])
         slow_writer.commit()
         assert upgrade.wait(120) == 0, upgrade.log.read_text()
-        vectors = dict(old_server.execute("SELECT passage_id, embedding::real[] FROM memory_passage").fetchall())
-        assert (len(vectors[held]), vectors[changed][0]) == (width, 1)
+        vectors = dict(old_server.execute("SELECT text, embedding::real[] FROM memory_passage").fetchall())
+        assert ({len(each) for each in vectors.values()}, vectors["Is the blue sofa in stock?"][0]) == ({width}, 1)
         assert old_server.execute("SELECT to_regclass(%s)", [f"memory_hnsw_{index.hex}"]).fetchone() != (None,)
 
 

@@ -14,7 +14,7 @@ from memory.embedding.base import Space
 from memory.embedding.local import DEFAULT_MODEL, MINILM_REVISION
 from memory.models import Entry, FittedClassifiers, Passage
 from memory.services.background import upkeep
-from tests.support.helpers import expire, tables_holding
+from tests.support.helpers import chat, expire, tables_holding
 
 ALLERGY = "I'm allergic to peanuts."
 
@@ -142,3 +142,8 @@ def test_the_packaged_weights_are_of_the_packaged_examples():
     assert {path.stem for path in fitted.PACKAGED.glob("*.npz")} == set(map(fitted.key_of, spaces)), (
         "run `python manage.py memory_fit --package`"
     )
+
+
+def test_a_fragment_that_answers_a_question_comes_with_it(store):
+    chat(store, "Book a table for my brother", "Is there anything that he doesn't eat?", "No meat.")
+    assert "he doesn't eat" in store.profile(user="ana").text

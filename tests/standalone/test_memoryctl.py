@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -79,6 +80,10 @@ def test_racing_starts_a_deep_folder_a_crash_and_a_backup(local_site, tmp_path):
     together(lambda n: local_site.python(f"import memory; memory.connect().remember('x {n}', user='ana')"), 3)
     os.kill(int((folder / "postgres/postmaster.pid").read_text().split()[0]), signal.SIGKILL)
     assert local_site.python(COUNT) == "3\n"
+    shutil.rmtree(LocalServer(folder).socket_dir)  # as a cleaner of /tmp does
+    assert "its socket" in local_site.python(COUNT, ok=False)
+    local_site.ctl("db", "stop")
+    assert local_site.python(COUNT) == "3\n"
     programs, restored = LocalServer(folder).bin_dir, {"MEMORY_DATA_DIR": str(tmp_path / "restored")}
     local_site.run(programs / "pg_dump", "-Fc", "-f", "memory.dump", local_site.ctl("db", "url").strip())
     try:
@@ -127,7 +132,7 @@ def test_sweep_status_and_demo(site, store):
     assert "Deleted 1 expired records, indexed 0 and embedded 1" in site.ctl("sweep")
     site.ctl("demo")
     site.ctl("demo")
-    assert "memory 8, message 8, doc 1, item 1" in site.ctl("status")
+    assert "memory 8, message 12, doc 1, item 1" in site.ctl("status")
 
 
 def test_search_and_context_take_the_options(site, store):

@@ -1,11 +1,18 @@
 """The pages of the manual, and the code in them."""
 
 import re
+import shlex
 
 from harness.provider import completion
 from harness.site import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+VISIT = """
+from django.contrib.auth.models import User
+from django.test import Client
+(client := Client(SERVER_NAME="localhost")).force_login(User.objects.get(username="ana"))
+print(client.get("/my-memory/").text)
+"""
 
 
 def blocks(page, language):
@@ -31,7 +38,8 @@ def follow_the_tutorial(site, loopback):
         assert "Noted." in site.run(site.bin / "python", "assistant.py", "any", user, session, input=said, **variables)
         return loopback.requests[-1]["messages"][-1]["content"]
 
-    for code in blocks(page, "python"):
+    *scripts, settings, urls = blocks(page, "python")
+    for code in scripts:
         (site.folder / (name := code.split()[1])).write_text(code)
         if name != "assistant.py":
             assert undated(site.run(site.bin / "python", name)) == undated(next(printed)), name
@@ -39,3 +47,15 @@ def follow_the_tutorial(site, loopback):
         prompt_for("My birthday is on the 9th of May.", "ana", "saturday")
         assert "9th of May" in prompt_for("When is my birthday?", "ana", "sunday")
         assert not re.search("May|Ana", prompt_for("When is my birthday?", "ben", "sunday"))
+    assert "My brother Rui is vegetarian." in _the_portal(site, blocks(page, "sh")[-1], settings, urls)
+
+
+def _the_portal(site, commands, *additions):
+    site.run(site.bin / "django-admin", "startproject", "config", ".")
+    for code in additions:
+        with (site.folder / code.split()[1]).open("a") as file:
+            file.write(code)
+    variables = {"TRIAL_URL": site.env.get("DATABASE_URL") or site.ctl("db", "url").strip()}
+    for _, *arguments in map(shlex.split, commands.splitlines()[:-1]):
+        site.run(site.bin / "python", *arguments, *["--noinput"] * ("createsuperuser" in arguments), **variables)
+    return site.run(site.bin / "python", "manage.py", "shell", "-c", VISIT, **variables)

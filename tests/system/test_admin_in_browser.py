@@ -49,6 +49,17 @@ def browse(api, site_url):
         yield lambda flow: thread.submit(drive, flow).result()
 
 
+def scrolled_to(page, wanted):
+    """The API reference draws only the routes that are near the screen."""
+    page.locator(".opblock").first.wait_for()
+    for _ in range(100):
+        if wanted.count():
+            break
+        page.mouse.wheel(0, 500)
+        page.wait_for_timeout(100)
+    return wanted
+
+
 def test_from_a_question_to_a_correction_to_forgetting(browse):
     def flow(page):
         page.get_by_role("link", name="Search playground").click()
@@ -72,7 +83,7 @@ def test_from_a_question_to_a_correction_to_forgetting(browse):
         page.get_by_role("link", name="Forget…").click()
         page.get_by_role("button", name="Yes, I’m sure").click()
         page.get_by_role("link", name="API reference").click()
-        expect(page.get_by_text("/memories/batch")).to_be_visible()
+        expect(scrolled_to(page, page.get_by_text("/memories/batch"))).to_be_visible()
 
     browse(flow)
     assert not models.Memory.objects.exists()
@@ -88,7 +99,7 @@ def test_from_a_long_conversation_to_a_message_and_back_after_deleting_it(browse
         page.get_by_role("link", name="Search as this person").click()
         page.get_by_label("Query").fill(f"user: hello\nassistant: {'so ' * 3000}\nuser: What number is my locker?")
         page.get_by_label("Query").press("Enter")
-        page.locator("#why-in li", has_text="4471").get_by_role("link", name="Message").click()
+        page.locator("#why-in li", has_text="4471").get_by_role("link", name="Statement").click()
         chosen = page.locator(".memory-chosen-turn")
         expect(chosen).to_contain_text("4471")
         expect(chosen).to_be_in_viewport()
@@ -114,7 +125,7 @@ def test_from_a_reply_to_what_it_was_given_to_a_withdrawal_and_a_case(browse, st
         page.get_by_role("link", name="What it was given").last.click()
         line = page.locator("li", has_text="I don't eat pork")
         line.get_by_role("button", name="Withdraw").click()
-        expect(page.get_by_text("Withdrawn since")).to_be_visible()
+        expect(page.get_by_text("Withdrawn since").first).to_be_visible()
         page.get_by_text("Save as a case").first.click()
         page.get_by_label("It must not have").fill("pork")
         with page.expect_download():
@@ -142,7 +153,7 @@ def test_a_key_from_its_making_to_its_revocation_and_the_reference(browse):
         page.keyboard.press("Enter")
         page.locator(".close-modal").click()
         search = page.locator(".opblock-post", has=page.locator('[data-path="/search"]'))
-        search.locator(".opblock-summary-control").click()
+        scrolled_to(page, search).locator(".opblock-summary-control").click()
         for name in ("Try it out", "Execute"):
             search.get_by_role("button", name=name).click()
         expect(search.locator(".live-responses-table .response .response-col_status")).to_have_text("200")

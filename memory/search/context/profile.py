@@ -48,7 +48,7 @@ def choose(
         bears = ranked.relevance >= (parameters.SURE if need.is_only("general") else parameters.LIKELY)
         needed = allowed & (bears if need.is_only("general") and least is None else needed | bears)
         if least is None:  # a framed line may have been misjudged, but it takes more than its topic to bring it
-            needed &= ~candidates.having(Trait.FRAMED) | (ranked.relevance >= parameters.BEARS_ON_A_MEMORY)
+            needed &= ~candidates.having(Trait.FRAMED) | (ranked.relevance >= parameters.BEARS_IN_A_FRAME)
         omissions.note("not_needed", needed)
         rows = within(ranked, _best(worth, needed), 2 * budget)
         if not (need.asks("total") or least == 0):

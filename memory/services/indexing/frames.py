@@ -24,6 +24,7 @@ class Turn:
     scores: Scores = field(default_factory=dict)
     has_lead_in: bool = False  # one of its sentences introduces a frame
     is_prose: bool = False  # it only tells, and asks nothing of the assistant
+    is_an_answer: bool = False  # to a question of the assistant's
 
 
 def traits_of(turn: Turn, before: Turn, after: Turn | None) -> Trait:

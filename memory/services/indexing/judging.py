@@ -154,6 +154,7 @@ def _judge_batch(index: SearchIndex, session_id: UUID, unsaved: Vectors) -> int 
     for passage, turn, before, after in zip(passages, turns[1:], turns, [*turns[2:], None], strict=False):
         turn.is_prose = statements.is_prose(its := judged.get(passage, []))
         turn.has_lead_in = any(each.scores["framing"] > LIKELY for each in its)
+        turn.is_an_answer = Trait.FROM_ASSISTANT | Trait.ASKS in before.traits and not before.traits & Trait.SMALL_TALK
         turn.traits |= frames.traits_of(turn, before, after)
     if index.state == SearchIndex.State.LIVE and _has_withdrawn(passages, turns, judged):
         return None

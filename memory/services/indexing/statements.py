@@ -15,6 +15,7 @@ from memory.text import sentences, tokens
 from memory.text.sentences import Sentence
 from memory.text.traits import Trait
 
+FRAGMENT = 3  # words; so short an answer, such as "No meat.", may be about anyone
 MOST_SENTENCES = 40  # of a message; a longer one is pasted
 KINDS = {
     "limit": Trait.LIMIT,
@@ -88,7 +89,7 @@ def find(text: str, judged: list[Judged], turn: Turn) -> tuple[list[Found], Trai
             if before:
                 traits |= before.traits & ~Trait.PLAN
                 scores = {name: max(score, before.scores[name]) for name, score in scores.items()}
-        elif scores["leans"] > LIKELY:
+        elif scores["leans"] > LIKELY or (turn.is_an_answer and not n and len(sentence.text.split()) <= FRAGMENT):
             traits |= Trait.LEANS
         found.append(Found(start, text[start : sentence.end], scores, traits, vector))
     of_message = Trait(Trait.FRAMED * (framed_from < float("inf")))
