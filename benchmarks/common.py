@@ -1,7 +1,11 @@
 """What the benchmarks share: a database of their own, and tables in Markdown."""
 
+import argparse
 import io
+import json
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +17,7 @@ import numpy as np
 from django.core.management import call_command, get_commands
 
 import memory
+from harness import release
 from memory.standalone.environment import data_dir
 from memory.standalone.postgres import LocalServer
 
@@ -61,3 +66,20 @@ def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
     print(flush=True)
+
+
+def beside_the_release(name: str, description: str | None, measure: Callable[[Path], dict[str, float]]) -> None:
+    """The `main` of a benchmark that runs on the last release and then on this code, each in a process of its own."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the public sets")
+    parser.add_argument("--alone", action="store_true", help="measure only this code, and print JSON")
+    options = parser.parse_args()
+    arguments = [str(options.data.resolve()), "--alone"]
+    if options.alone:
+        return print(json.dumps(measure(options.data)))
+    commands = [release.command(name, *arguments), {"args": [sys.executable, "-m", f"benchmarks.{name}", *arguments]}]
+    old, new = (json.loads(subprocess.run(**each, check=True, stdout=subprocess.PIPE).stdout) for each in commands)
+    table(
+        ["", release.LAST, "Now", "Ratio"],
+        ([what, f"{old[what]:,.0f}", f"{new[what]:,.0f}", f"{old[what] / new[what]:.2f}"] for what in new),
+    )

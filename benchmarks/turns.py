@@ -1,20 +1,21 @@
 """What a chat's caller waits for, beside release 0.2.0, with the default model: `python -m benchmarks.turns DATA`."""
 
-import argparse
-import json
-import subprocess
-import sys
 import time
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 from django.db import connection
 
-from benchmarks.common import batches, own_store, table, timed
-from harness import datasets, release
+from benchmarks.common import batches, beside_the_release, own_store, timed
+from harness import datasets
 
 HISTORY, TURNS = 700, 40
 PAUSE = 0.5  # seconds between a reply and the next question, as while someone reads
+SPENT = """
+    SELECT array_agg(pid), pg_database_size(current_database()), pg_current_wal_insert_lsn() - '0/0'
+    FROM pg_stat_activity WHERE backend_type = 'client backend'
+"""
 
 
 def exchanges(data: Path) -> list[list[dict]]:
@@ -64,32 +65,36 @@ def turns(store, pairs: list[list[dict]], pause: float) -> tuple[float, float]:
     return 1000 * median(times[3:]), median(counts[3:])
 
 
+def spent_by_postgres() -> np.ndarray:
+    """So far: the milliseconds of CPU of its connections, the bytes of the database, and those of its log."""
+    with connection.cursor() as cursor:
+        cursor.execute(SPENT)
+        pids, *sizes = cursor.fetchone()
+    nanoseconds = sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids)
+    return np.array([nanoseconds / 1e6, *sizes], float)
+
+
 def measure(data: Path) -> dict[str, float]:
     pairs = exchanges(data)
     with own_store("turns", "local") as (store, _):
         fill(store, pairs)
+        store.forget(user="ana", session="timed")
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM FULL ANALYZE")  # so that new rows take new room
+        before = spent_by_postgres()
         paused, statements = turns(store, pairs[-TURNS:], PAUSE)
+        cpu, stored, logged = (spent_by_postgres() - before) / TURNS
         at_once, _ = turns(store, pairs[-2 * TURNS : -TURNS], 0)  # other texts, whose vectors the model does not hold
         time.sleep(PAUSE)  # for the last reply's vectors
-        store.forget(user="ana", session="timed")
-    return {"A turn, ms": paused, "A turn with no pause before it, ms": at_once, "SQL statements": statements}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the public sets")
-    parser.add_argument("--alone", action="store_true", help="measure only this code, and print JSON")
-    options = parser.parse_args()
-    arguments = [str(options.data.resolve()), "--alone"]
-    if options.alone:
-        return print(json.dumps(measure(options.data)))
-    commands = [release.command("turns", *arguments), {"args": [sys.executable, "-m", "benchmarks.turns", *arguments]}]
-    old, new = (json.loads(subprocess.run(**each, check=True, stdout=subprocess.PIPE).stdout) for each in commands)
-    table(
-        ["", "0.2.0", "Now", "Ratio"],
-        ([name, *(f"{x:.1f}" for x in (old[name], new[name], old[name] / new[name]))] for name in new),
-    )
+    return {
+        "A turn, ms": paused,
+        "A turn with no pause before it, ms": at_once,
+        "SQL statements": statements,
+        "PostgreSQL's CPU, ms": cpu,
+        "Stored, KB": stored / 1000,
+        "Written to its log, KB": logged / 1000,
+    }
 
 
 if __name__ == "__main__":
-    main()
+    beside_the_release("turns", __doc__, measure)

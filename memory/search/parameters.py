@@ -72,12 +72,14 @@ BLOCKS_SHARE = 0.5
 # What a later line's likeness to an earlier one gains, and the likeness from which it may replace it
 CHANGE_BY_TOPIC, CHANGE_BY_WORDS, CHANGE_BY_SAYING_SO = 0.35, 0.5, 0.3
 MAY_REPLACE, MIGHT_REPLACE = 0.8, 0.35
+UNLESS_IT_SAYS_SO = 0.3  # more is asked of a change to a line that is not among the best
 MOST_CHANGES = 2
 
 # Chat and docs
 BEARS_ON_A_MEMORY = 0.15  # the relevance that lets them enter if the query asks about the past; otherwise `LIKELY`
 MARGIN = (2.5, 0.35)  # how far below the best score a passage may be: a constant, and a share of that score
-WIDER_LOOKING_BACK = 0.4
+LEAST_CHAT_SHARE = 0.1  # of the budget; otherwise it is as likely as the query is to ask about the past
+WIDER_LOOKING_BACK = 0.5
 BEST_FEW = 3  # are quoted at length, and come with their answers and their changes
 QUOTED_OF_THE_BEST = 130  # tokens
 SAME_WORDS = 0.6  # the share of their words that makes two lines look-alikes

@@ -18,7 +18,7 @@ from memory.contract.errors import Conflict, InvalidInput
 from memory.db import connections, sql
 from memory.db.changes import watched
 from memory.db.fields import LanguageField, MetadataField
-from memory.models import Agent, Developer, Doc, Entry, File, Item, Memory, Project, Session, User
+from memory.models import Agent, Developer, Doc, Entry, File, Item, Memory, Project, Session, Transition, User
 from memory.services import supersession
 from memory.services.common import file_storage
 from memory.services.common.transactions import retrying
@@ -164,9 +164,9 @@ class _Restorer:
         meta = model._meta
         # Lock the rows that exist already, or a `forget` could delete one after its children had been added.
         present = [(row | changed)[meta.pk.column] for (_, row), changed in zip(batch, changes, strict=True)]
-        sql.rows(
-            f"SELECT FROM {meta.db_table} WHERE {meta.pk.column} = ANY(%s::text[]::uuid[]) FOR KEY SHARE", [present]
-        )
+        if model is not Transition:  # TimescaleDB cannot lock a compressed transition, which has no children
+            locking = f"SELECT FROM {meta.db_table} WHERE {meta.pk.column} = ANY(%s::text[]::uuid[]) FOR KEY SHARE"
+            sql.rows(locking, [present])
         left_out = set(export_format.DERIVED_COLUMNS) - set(changes[0])
         parents = (
             f"AND (new.{field.column} IS NULL OR EXISTS (SELECT FROM {field.related_model._meta.db_table} "

@@ -10,9 +10,9 @@ from memory.transfer import chats, moments
 from memory.transfer.base import ImportFile, Options, ParsedRows, Skipped
 from memory.transfer.decoding import open_text
 
-MOMENT = r"\d{1,4}[/.-]\d\d?[/.-]\d{1,4}\.?,? \d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
-START = re.compile(rf"^[\ufeff\u200e\u200f]*(?:\[({MOMENT})\] |({MOMENT}) - )", re.MULTILINE)
-SPEAKER = re.compile(r"([^\n:]{1,100}): (.*)", re.DOTALL)
+MOMENT = r"\d{1,4}[/.-]\d\d?[/.-]\d{1,4}\.?,?\s\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
+START = re.compile(rf"^[\ufeff\u200e\u200f]*(?:\[({MOMENT})\]\s|({MOMENT})\s[-–]\s)", re.MULTILINE)
+SPEAKER = re.compile(r"([^\n:]{1,100}):\s(.*)", re.DOTALL)
 # iOS puts a direction mark before its own words, and Android puts them in angle brackets.
 OWN_WORDS = re.compile(r"\u200e.*|^<[^<>\n]+>$|^\S+\.\w{3,4} \([^()\n]+\)$", re.MULTILINE)
 NOT_SAID = Skipped("WhatsApp's notices, and its stand-ins for media")

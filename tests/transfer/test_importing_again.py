@@ -170,6 +170,7 @@ def test_what_another_store_had_ended_or_the_assistant_said(store, load):
             "3/14/25, 2:06\u202fPM - Omar: <Media omitted>",
             "4/2/25, 9:00\u202fa. m. - Omar: OK",
         ],
+        ["14/03/2025,\xa014:05\xa0– Nora:\xa0Bring: boots\nand tea", "02/04/2025, 09:00 – Omar: OK"],
         ["14.03.25, 14:05 - Nora: Bring: boots\nand tea", "02.04.25, 09.00 - Omar: OK"],
     ],
 )

@@ -11,6 +11,7 @@ from memory.search import parameters
 from memory.search.index.arrays import Floats, Mask
 from memory.search.ranking import changes
 from memory.search.ranking.ranked import Ranked
+from memory.text.traits import Trait
 
 Reason = Literal["pinned", "core", "needed", "plan", "relevant", "change", "question", "answer", "subject", "frame"]
 SHORTEST_LINE = 12  # tokens, roughly
@@ -63,20 +64,16 @@ class Choice:
 
 
 def changes_to(ranked: Ranked, row: int, allowed: Mask, is_among_the_best: bool = False) -> list[Choice]:
-    """The likeliest later changes to a row, and the latest. One of the best rows gets the benefit of more doubt."""
+    """The later lines that may replace a row. One of the best rows gets the benefit of more doubt."""
     likeness = np.where(allowed, changes.likeness(ranked, row), -np.inf)
-    latest, least, most = _latest(ranked, likeness), parameters.MAY_REPLACE, 1
-    if is_among_the_best:
-        likeness += parameters.CHANGE_BY_WORDS * changes.having_words(ranked.candidates, row)
-        least, most = parameters.MIGHT_REPLACE, parameters.MOST_CHANGES
-    best = np.argsort(-likeness)[:most]
-    rows = dict.fromkeys([*best[likeness[best] >= least].tolist(), *latest])
-    return [_with_the_latest_word(ranked, each, allowed) for each in rows]
-
-
-def _with_the_latest_word(ranked: Ranked, row: int, allowed: Mask) -> Choice:
-    later = _latest(ranked, np.where(allowed, changes.likeness(ranked, row), -np.inf))
-    return Choice(row, "change", [_with_the_latest_word(ranked, each, allowed) for each in later])
+    if not is_among_the_best:
+        likely = np.where(ranked.candidates.having(Trait.CHANGE), likeness, likeness - parameters.UNLESS_IT_SAYS_SO)
+        return [Choice(each, "change") for each in _latest(ranked, likely)]
+    latest = _latest(ranked, likeness)
+    likeness += parameters.CHANGE_BY_WORDS * changes.having_words(ranked.candidates, row)
+    best = np.argsort(-likeness)[: parameters.MOST_CHANGES]
+    rows = dict.fromkeys([*best[likeness[best] >= parameters.MIGHT_REPLACE].tolist(), *latest])
+    return [Choice(each, "change", changes_to(ranked, each, allowed)) for each in rows]
 
 
 def _latest(ranked: Ranked, likeness: Floats) -> list[int]:

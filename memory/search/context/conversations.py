@@ -53,7 +53,7 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, budget: int, omi
     if query and request.min_relevance is None and not need.asks("follow_up"):
         # A request for help needs the profile more than it needs old chat.
         messages = [row for row in rows if candidates["is_message"][row]]
-        kept = within(ranked, messages, budget * need.looking_back**1.5)
+        kept = within(ranked, messages, budget * max(need.looking_back, parameters.LEAST_CHAT_SHARE))
         rows = [row for row in rows if row in kept or not candidates["is_message"][row]]
         omissions.note("weaker", rows)
     chosen = []

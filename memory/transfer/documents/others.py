@@ -48,7 +48,7 @@ def rtf(file: ImportFile, options: Options) -> Converted:
 
 def mail(file: ImportFile, options: Options) -> Converted:
     with file.open() as opened:
-        found = _extracted(opened.read(), "message/rfc822")
+        found = _extracted(b"\r\n".join(opened.read().splitlines()), "message/rfc822")
     left_out, sent = (
         Counter({"files attached to a mail": len(found.metadata.get("attachments") or ())}),
         found.metadata.get("created_at"),
