@@ -5,15 +5,18 @@ import sqlite3
 import numpy as np
 
 from benchmarks.common import CACHE
-from memory.embedding import Embedder
-from memory.embedding.local import DEFAULT_MODEL, MINILM_REVISION, LocalEmbedder
+from memory.embedding import Embedder, local
+from memory.embedding.local import DEFAULT_MODEL, LocalEmbedder
+
+# The last release, which some benchmarks run too, pins no revision.
+REVISION = [local.MINILM_REVISION] if hasattr(local, "MINILM_REVISION") else []
 
 
 class CachedModel(Embedder):
     """For a model that embeds queries as it does passages. By default, our own default."""
 
     def __init__(self, model=None) -> None:
-        self.model = model or LocalEmbedder(DEFAULT_MODEL, MINILM_REVISION)
+        self.model = model or LocalEmbedder(DEFAULT_MODEL, *REVISION)
         CACHE.mkdir(exist_ok=True)
         self.db = sqlite3.connect(CACHE / "vectors.sqlite", check_same_thread=False, timeout=60)
         self.db.execute("PRAGMA synchronous = off")

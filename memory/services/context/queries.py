@@ -47,10 +47,11 @@ def _digest(role: str, text: str) -> int:
 
 
 def _latest(turns: Turns) -> Turns:
-    """As far back as the user's turns count, the latest first. Turns after the user's last one are left out."""
+    """As far back as the user's turns count, the latest first. Of the assistant's, only those before the last."""
     found: Turns = []
     for role, text in reversed(turns):
-        if role in ("user", "assistant") and (text := markers.recallable(text, role).strip()):
+        counts = role == "user" or (role == "assistant" and sum(role == "user" for role, _ in found) < 2)
+        if counts and (text := markers.recallable(text, role).strip()):
             found.append((role, text))
             if sum(role == "user" for role, _ in found) > parameters.EARLIER_TURNS:
                 break
