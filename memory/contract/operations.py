@@ -89,7 +89,7 @@ MERGE = TENANT.add(
     reply=replies.Merged,
     description="Move all that one user has to another, whole or not at all.",
 )
-EMBED = TENANT.add(
+TENANT.add(
     "embed",
     "POST embed",
     "services.docs.embed",

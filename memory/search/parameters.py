@@ -79,6 +79,7 @@ MOST_CHANGES = 2
 BEARS_ON_A_MEMORY = 0.15  # the relevance that lets them enter if the query asks about the past; otherwise `LIKELY`
 MARGIN = (2.5, 0.35)  # how far below the best score a passage may be: a constant, and a share of that score
 LEAST_CHAT_SHARE = 0.1  # of the budget; otherwise it is as likely as the query is to ask about the past
+FILLED_TO = 0.45  # of the budget, with the person's nearest turns, if the query asks for help
 WIDER_LOOKING_BACK = 0.5
 BEST_FEW = 3  # are quoted at length, and come with their answers and their changes
 QUOTED_OF_THE_BEST = 130  # tokens

@@ -13,7 +13,9 @@ from memory.search.ranking import changes
 from memory.search.ranking.ranked import Ranked
 from memory.text.traits import Trait
 
-Reason = Literal["pinned", "core", "needed", "plan", "relevant", "change", "question", "answer", "subject", "frame"]
+Reason = Literal[
+    "pinned", "core", "needed", "plan", "relevant", "near", "change", "question", "answer", "subject", "frame"
+]
 SHORTEST_LINE = 12  # tokens, roughly
 
 
@@ -32,6 +34,11 @@ class Need:
     @property
     def is_greeting(self) -> bool:
         return self.asks("greeting") or self.is_only("greeting")
+
+    @property
+    def is_for_help(self) -> bool:
+        """Whether it is open what the answer needs to know of the person."""
+        return self.looking_back < parameters.LIKELY and not self.asks("follow_up", "agenda")
 
     def is_only(self, label: str) -> bool:
         """Whether it is that more than it is anything else, or needs any topic."""

@@ -68,8 +68,21 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, budget: int, omi
         choice.needs += _explaining(candidates, allowed, row)
         if query and rank < parameters.BEST_FEW:
             chosen += _answer(candidates, allowed, row)
+    if query and request.min_relevance is None and chosen and need.is_for_help:
+        chosen += _near(ranked, allowed, [each.row for each in chosen], budget)
     omissions.pardon([row for choice in chosen for row in choice.rows()])
     return chosen
+
+
+def _near(ranked: Ranked, allowed: Mask, kept: list[int], budget: int) -> list[Choice]:
+    """The person's own nearest turns. What a request needs is often said in a way that no classifier takes for it."""
+    candidates = ranked.candidates
+    own = allowed & candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED | Trait.SMALL_TALK)
+    rows = best_rows(candidates, ranked.scores, own, budget // SHORTEST_LINE)
+    rows = repeats.without_lookalikes(ranked, repeats.without_repeats(ranked, kept + rows))
+    rows = [row for row in rows if row not in kept]
+    rows = within(ranked, rows, budget * parameters.FILLED_TO)
+    return [Choice(row, "near", _explaining(candidates, allowed, row)) for row in rows]
 
 
 def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
@@ -86,8 +99,7 @@ def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
         best = float(ranked.scores[among].max())
         margin = (constant + share * max(best, 0)) * (1 + parameters.WIDER_LOOKING_BACK * need.looking_back)
         found = among & (ranked.scores >= best - margin)
-        if not looks_back:
-            found &= relevance >= least / 2
+        found &= relevance >= least / (10 if looks_back else 2)
     if found.any() or not is_general:
         # A thing may be told in four words, or bear on a request only loosely.
         own_words = candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)

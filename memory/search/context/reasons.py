@@ -8,6 +8,7 @@ from memory.search.context.omissions import Omission
 WHY_IN: dict[Reason | Literal["block"], str] = {
     "block": "A block goes into every context.",
     "relevant": "It bears on the query.",
+    "near": "It is among the person's own words that are nearest to the request, and there was room.",
     "pinned": "It is pinned, so it is in every context.",
     "core": "It is an instruction or a limit, which every context has.",
     "needed": "It is on a topic of the person's life that the request touches.",

@@ -178,18 +178,21 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], abou
 
     def or_its_fact(said: Chosen) -> Chosen:
         """A fact stands in for a message in the same words."""
-        return saved.get(traits.digest(said.line.item.content), said) if saved else said
+        fact = saved.get(traits.digest(said.line.item.content))
+        return fact or replace(said, needs=list(map(or_its_fact, said.needs)))
 
     for place, choice in enumerate(choices):
-        if draft.page.left < SHORTEST_LINE:
+        kept_free = (1 - parameters.FILLED_TO) * draft.page.budget if choice.reason == "near" else 0
+        if (room := draft.page.left - kept_free) < SHORTEST_LINE:
             break
         chosen = loader.chosen(choice, place < parameters.BEST_FEW, shown)
         if chosen is None:  # the profile has said it all, but has not seen the changes among the chat
             for each in (each for each in choice.needs if each.reason == "change"):
                 draft.add(loader.chosen(each, shown=shown), draft.page.left)
             continue
-        chosen = or_its_fact(replace(chosen, needs=list(map(or_its_fact, changes[chosen.pk] + chosen.needs))))
-        if not draft.add(chosen, draft.page.left) and not (place or chosen.needs):
+        chosen = replace(chosen, needs=changes[chosen.pk] + chosen.needs)
+        chosen = or_its_fact(chosen) if saved else chosen
+        if not draft.add(chosen, room) and not (place or chosen.needs):
             _add_cut(draft, chosen)
 
 
