@@ -23,7 +23,7 @@ def requests_a_second(cluster: Cluster) -> list[float]:
 
 
 def passages_a_second(cluster: Cluster, workers: list[str]) -> float:
-    for name in ("worker1", "worker2"):
+    for name in {"worker1", "worker2"} & set(cluster.processes):
         cluster.kill(name)
     api = cluster.client(f"backlog-{len(workers)}")
     for start in range(0, BACKLOG, 1000):

@@ -316,5 +316,5 @@ def test_a_vector_outwaits_a_brief_lock_on_its_passage(store, monkeypatch):
 )
 def test_a_model_that_cannot_be_loaded_fails_the_check(configure, embedder, cure):
     configure(EMBEDDER=embedder, EMBEDDING_MODEL="intfloat/e5-small-v2")
-    [error] = checks.run_checks(tags=["memory"])
+    [error] = checks.run_checks(tags=["memory"], databases=[])
     assert (error.id, cure in error.hint) == ("memory.E006", True)

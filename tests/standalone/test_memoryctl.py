@@ -154,7 +154,7 @@ def test_search_and_context_take_the_options(site, store):
 
 def test_the_readmes_script(site):
     [script] = re.findall(r"```python\n(import memory.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert "Ana is allergic to peanuts" in site.python(script, MEMORY_EMBEDDER="local")
+    assert "I'm allergic to peanuts." in site.python(script, MEMORY_EMBEDDER="local")
 
 
 @pytest.mark.system
