@@ -28,6 +28,8 @@ test-newest: .venv/installed-dev
 test-all: test test-system test-newest
 
 bench-recall: .venv-bench/installed
+	$(BIN)/python -m benchmarks.profile $(DATA)
+	$(BIN)/python -m benchmarks.forgetting
 	$(BIN)/python -m benchmarks.recall $(DATA)
 	$(BIN)/python -m benchmarks.fit $(DATA)
 	.venv-bench/bin/python -m benchmarks.peers $(DATA)
