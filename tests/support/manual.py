@@ -29,7 +29,7 @@ def undated(text):
 
 
 def follow_the_tutorial(site, loopback):
-    """Runs its files in order, and compares what each prints with what the page shows."""
+    """Runs its scripts in order, and compares what each prints with what the page shows."""
     page, loopback.answer = ROOT / "docs/tutorial.md", lambda body: completion("Noted.")
     printed = iter(blocks(page, "text"))
 
@@ -38,8 +38,7 @@ def follow_the_tutorial(site, loopback):
         assert "Noted." in site.run(site.bin / "python", "assistant.py", "any", user, session, input=said, **variables)
         return loopback.requests[-1]["messages"][-1]["content"]
 
-    *scripts, settings, urls = blocks(page, "python")
-    for code in scripts:
+    for code in blocks(page, "python")[:-2]:
         (site.folder / (name := code.split()[1])).write_text(code)
         if name != "assistant.py":
             assert undated(site.run(site.bin / "python", name)) == undated(next(printed)), name
@@ -47,10 +46,12 @@ def follow_the_tutorial(site, loopback):
         prompt_for("My birthday is on the 9th of May.", "ana", "saturday")
         assert "9th of May" in prompt_for("When is my birthday?", "ana", "sunday")
         assert not re.search("May|Ana", prompt_for("When is my birthday?", "ben", "sunday"))
-    assert "My brother Rui is vegetarian." in _the_portal(site, blocks(page, "sh")[-1], settings, urls)
 
 
-def _the_portal(site, commands, *additions):
+def the_tutorials_portal(site):
+    """Takes its last step, and gives the page."""
+    page = ROOT / "docs/tutorial.md"
+    commands, additions = blocks(page, "sh")[-1], blocks(page, "python")[-2:]
     site.run(site.bin / "django-admin", "startproject", "config", ".")
     for code in additions:
         with (site.folder / code.split()[1]).open("a") as file:
