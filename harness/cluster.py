@@ -144,10 +144,7 @@ class Cluster:
     def kill(self, name: str) -> None:
         process = self.processes.pop(name)
         # PostgreSQL's children lead process groups of their own.
-        children = []
-        with suppress(OSError):
-            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        for pid in (process.pid, *map(int, children)):
+        for pid in _family(process.pid):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         process.wait()
@@ -172,7 +169,13 @@ class Cluster:
         )
 
     def megabytes(self, name: str) -> int:
-        return (
-            int(Path(f"/proc/{self.processes[name].pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-            >> 20
-        )
+        """Of its largest process, since gunicorn's master only watches the worker."""
+        pages = (int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in _family(self.processes[name].pid))
+        return max(pages) * os.sysconf("SC_PAGESIZE") >> 20
+
+
+def _family(pid: int) -> list[int]:
+    """The process and its children."""
+    with suppress(OSError):
+        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+    return [pid]

@@ -2,7 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import takewhile
 from typing import Annotated, Any, NotRequired, Unpack
 
@@ -15,13 +17,14 @@ from memory.client.chat import Chat
 from memory.client.store import MemoryStore
 from memory.contract.arguments import ChatContextOptions
 from memory.contract.errors import InvalidInput, missing_extra
+from memory.text.markers import RECALLED_KEY
 from memory.types import UNSET, Hit, Id, UserId
 
 with missing_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain.agents.middleware.types import PrivateStateAttr
     from langchain_core.documents import Document
-    from langchain_core.messages import AIMessage, AnyMessage, SystemMessage
+    from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMessage
     from langchain_core.retrievers import BaseRetriever
     from langchain_core.tools import BaseTool, StructuredTool
     from langgraph.config import get_config
@@ -32,6 +35,7 @@ __all__ = ["MemoryMiddleware", "MemoryRetriever"]
 FIRST_STEP = 1  # of a new thread
 BRANCH = 200  # messages, by which a thread's branch is known
 HIT_FIELDS = ("kind", "user", "agent", "session", "role", "title", "key", "score", "relevance")
+_retrieved = ContextVar[list[Hit]]("retrieved")  # by the tool that is running
 
 
 class MemoryState(AgentState[Any]):
@@ -103,6 +107,14 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
         messages = await awith_recall(self._chat(request.state, request.runtime), request.messages, **self._options)
         return await handler(request.override(messages=messages))
 
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        with _watching_retrievers() as retrieved:
+            return _marked(handler(request), retrieved)
+
+    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        with _watching_retrievers() as retrieved:
+            return _marked(await handler(request), retrieved)
+
     def _store_new(self, state: MemoryState, runtime: Runtime[Any], **options: Any) -> dict[str, Any]:
         is_stored = stored_early(self._chat(state, runtime), _unstored(state, runtime), skip_known_ids=True, **options)
         return {"memory_seen": _checksums(state["messages"]) if is_stored else state.get("memory_seen", {})}
@@ -151,10 +163,10 @@ class MemoryRetriever(BaseRetriever):
     search_kwargs: dict[str, Any] = {}
 
     def _get_relevant_documents(self, query: str, *, run_manager: Any, **options: Any) -> list[Document]:
-        return list(map(_document, self.store.search(query, **self._arguments(options))))
+        return _documents(self.store.search(query, **self._arguments(options)))
 
     async def _aget_relevant_documents(self, query: str, *, run_manager: Any, **options: Any) -> list[Document]:
-        return list(map(_document, await self.store.asearch(query, **self._arguments(options))))
+        return _documents(await self.store.asearch(query, **self._arguments(options)))
 
     def _arguments(self, options: dict[str, Any]) -> dict[str, Any]:
         arguments = {"user": self.user, "agent": self.agent, **self.search_kwargs, **options}
@@ -182,6 +194,30 @@ def _checksum(message: AnyMessage) -> int:
 
 def _checksums(messages: Sequence[AnyMessage]) -> dict[str, int]:
     return {str(message.id): _checksum(message) for message in messages}
+
+
+@contextmanager
+def _watching_retrievers() -> Iterator[list[Hit]]:
+    token = _retrieved.set(hits := list[Hit]())
+    try:
+        yield hits
+    finally:
+        _retrieved.reset(token)
+        _retrieved.get([]).extend(hits)  # a tool may have called this agent
+
+
+def _marked(result: Any, retrieved: list[Hit]) -> Any:
+    """Keeps a tool's result out of the index if it may quote our records, or it would outlive their deletion."""
+    update = getattr(result, "update", None)  # of a `Command`
+    for message in update.get("messages", ()) if isinstance(update, dict) else [result]:
+        if retrieved and isinstance(message, ToolMessage):
+            message.response_metadata[RECALLED_KEY] = True
+    return result
+
+
+def _documents(hits: list[Hit]) -> list[Document]:
+    _retrieved.get([]).extend(hits)
+    return list(map(_document, hits))
 
 
 def _document(hit: Hit) -> Document:

@@ -1,6 +1,6 @@
 import json
 from contextlib import suppress
-from datetime import date, timezone, tzinfo
+from datetime import date, tzinfo
 from typing import Any, ClassVar, cast, get_args
 
 from django.db import models, transaction
@@ -18,7 +18,7 @@ from memory.db.fields import ContentField, IdField, LabelField, ValueField
 from memory.models.base import TenantModel, Timestamped, about_to_edit, primary_key, tenant_constraints, tenant_fk
 from memory.models.records import OwnedRecord, RecordQuerySet, Text, record_constraints
 from memory.text import dates, hooks
-from memory.text.markers import OUR_TOOLS, recallable
+from memory.text.markers import OUR_TOOLS, RECALLED_KEY, recallable
 from memory.types import Json, Role
 
 ROLES = {name: name for name in get_args(Role)}
@@ -177,6 +177,8 @@ class Entry(OwnedRecord):
 
     def texts(self) -> list[Text]:
         """What may be recalled of it. A tool's result stands apart, whatever the role of the message."""
+        if self.role == "tool" and self.payload and RECALLED_KEY in self.payload:
+            return []
         words, results = payloads.words_and_results(self.item()) if self.payload or self.parts else ("", [])
         if self.role in ("tool", "function") and not words and len(results) < 2:
             results = []
@@ -191,22 +193,22 @@ class Entry(OwnedRecord):
             Text(
                 self.position,
                 heading if role == self.role else "",
-                self.without_withdrawn(recallable(text[:most], role)),
+                self._without_withdrawn(recallable(text[:most], role)),
                 role,
             )
             for role, text in said
             if text and not self.pending
         ]
 
-    def without_withdrawn(self, text: str, mark: str = "") -> str:
+    def _without_withdrawn(self, text: str) -> str:
         for each in self.withdrawn or ():
-            text = text.replace(each["text"], mark).strip()
+            text = text.replace(each["text"], "").strip()
         return text
 
     def day(self, zone: tzinfo) -> date:
         """The speaker's own date, or the date in that zone if we do not know theirs."""
         moment = self.occurred_at if self.occurred_at.tzinfo else make_aware(self.occurred_at)
-        return dates.day_of(moment, self.has_time, timezone(self.utc_offset) if self.utc_offset else zone)
+        return dates.day_of(moment, self.has_time, zone, self.utc_offset)
 
     def words(self) -> str:
         """What may be recalled of what its speaker said."""

@@ -19,6 +19,7 @@ NEIGHBOUR, SECOND_NEIGHBOUR, QUESTION_BEFORE = 0.4, 0.2, 0.5  # what a turn coun
 TOLD_WITHIN = timedelta(days=10)  # people speak of a thing for so long after it happens
 EARLY = 3  # times as far from a date, for what was said before it
 RECENCY_HALF_LIFE = timedelta(days=30)
+MOST_LATE = 32  # replies' passages that a caller embeds for itself; more are a backlog, which is left to upkeep
 # `python -m benchmarks.fit` prints these. docs/search.md says what each feature is.
 WEIGHTS = {
     # How far a passage's score moves toward that of what surrounds it, from 0 to 1.

@@ -57,7 +57,7 @@ class ParsedQuery:
         is_all_quoted = bool(phrases) and not analysis.phrase_form(QUOTED.sub(" ", query)).strip()
         return cls(
             query,
-            folded.replace("’", "'"),
+            analysis.plain(query),
             list(distinct.values())[: 2 * MAX_WORDS],
             phrases,
             is_all_quoted,

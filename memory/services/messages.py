@@ -46,7 +46,7 @@ def add_messages(
     Entry.objects.insert(new)
     # The reply to a request to forget may repeat the very thing, which must be hidden at once.
     if is_live and batch.wait and not (pending or follows_a_withdrawal) and replies.may_wait(new):
-        replies.index_new(developer_id, new)
+        passages.index_new(developer_id, new, finish=replies.hand_over)
     else:
         passages.index_new(developer_id, new, batch.wait)
     if extract and not pending:

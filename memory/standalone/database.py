@@ -3,14 +3,12 @@
 import sys
 import time
 
-from django.apps import apps as django_apps
 from django.core.management import call_command
 from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
 
 from memory.db.sql import lock_key
 from memory.standalone.postgres import LocalServer
-from memory.text.analysis import ANALYSER_VERSION
 
 
 def local_server(alias: str) -> LocalServer | None:
@@ -23,9 +21,10 @@ def is_standalone(alias: str) -> bool:
 
 
 def _has_an_outdated_index(alias: str) -> bool:
-    """Whether an index was made by an older analyser, as when the last `migrate` was interrupted."""
-    indexes = django_apps.get_model("memory", "SearchIndex").objects.using(alias).exclude(state="retired")
-    return indexes.filter(analyser__lt=ANALYSER_VERSION).exists()
+    """As when the last `migrate` was interrupted."""
+    from memory.services.indexing import upgrade  # which needs the models to be loaded
+
+    return upgrade.outdated().using(alias).exists()
 
 
 def migrate(alias: str, *apps: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from calendar import monthrange
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from itertools import islice
 from typing import NamedTuple
 
@@ -40,8 +40,9 @@ CALENDAR = [
 ]
 
 
-def day_of(moment: datetime, has_time: bool, zone: tzinfo) -> date:
-    """A date alone keeps its day in every zone."""
+def day_of(moment: datetime, has_time: bool, zone: tzinfo, utc_offset: timedelta | None = None) -> date:
+    """At the speaker's `utc_offset`, or else in the zone. A date alone keeps its day in every zone."""
+    zone = timezone(utc_offset) if utc_offset else zone
     in_utc = moment.astimezone(UTC)
     return (moment.astimezone(zone) if has_time or in_utc.time() != time.min else in_utc).date()
 

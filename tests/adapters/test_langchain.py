@@ -8,6 +8,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, SummarizationMiddleware
 from langchain_core.messages import SystemMessage
+from langchain_core.tools import create_retriever_tool, tool
 from langchain_openai import ChatOpenAI
 from langchain_tests.integration_tests import RetrieversIntegrationTests
 from langgraph.checkpoint.memory import InMemorySaver
@@ -211,6 +212,24 @@ def test_a_retrievers_documents(any_store):
     [found] = retriever.invoke("tea")
     assert (found.id, found.metadata["kind"], found.metadata["metadata"]) == (saved.id, "memory", {"kind": "drink"})
     assert retriever.invoke("tea", kinds=["doc"]) == []
+
+
+@pytest.mark.parametrize("how", ["invoke", "ainvoke"])
+def test_what_a_retriever_gave_a_tool_goes_with_its_source(any_store, model, script, how):
+    @tool
+    def weather() -> str:
+        """Today's weather."""
+        return "Drizzle in Porto"
+
+    saved = any_store.remember("The locker code is quokka", user="ana")
+    look_up = create_retriever_tool(MemoryRetriever(store=any_store, user="ana"), "look_up", "Finds notes.")
+    script += [call("look_up", query="locker"), call("weather")]
+    run(create_agent(model, [look_up, weather], middleware=[MemoryMiddleware(any_store)]), how, "Hi", THREAD)
+    assert "The locker code is quokka" in said(any_store)[2]
+
+    any_store.delete(saved.id)
+    assert any_store.search("quokka", user="ana", mode="text") == []
+    assert [hit.content for hit in any_store.search("drizzle", user="ana", mode="text")] == ["Drizzle in Porto"]
 
 
 class TestRetriever(RetrieversIntegrationTests):

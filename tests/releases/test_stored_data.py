@@ -74,6 +74,33 @@ assert "Porto" in store.context("Where did I move to?", user="ana").text
 assert [each.text for each in store.profile(user="ana").statements] == ["I moved to Porto"]
 assert (store.files.read(store.files.list()[0].id), store.secrets.reveal("token")) == (b"bytes", "hunter2")
 """
+KEEP_SERVING = """
+import itertools, pathlib
+import memory
+store = memory.connect()
+assert not hasattr(store, "profile")
+for n in itertools.count():
+    if pathlib.Path("stop").exists():
+        break
+    fact = store.remember(f"Owns ticket t{n}x", user="ana", key=f"k{n}")
+    store.update(fact.id, content=f"Owns ticket t{n}y")
+    store.add_messages([{"role": "user", "content": f"I bought stamp s{n}x"}], user="ana", agent="shop")
+    store.delete(store.add_doc("Draft", "Soon gone", user="ana").id)
+    assert store.search(f"t{n}y", user="ana")[0].id == fact.id
+    assert f"s{n}x" in store.context(f"stamp s{n}x", user="ana", min_relevance=0).text
+    with open("done", "a") as done:
+        done.write(".")
+"""
+FIND_ALL = """
+import memory
+store = memory.connect()
+count = len(open("done").read())
+assert len(store.chat(user="ana", agent="shop").messages()) == count
+for n in range(count):
+    for word in (f"t{n}y", f"s{n}x"):
+        hit = store.search(word, user="ana")[0]
+        assert word in hit.content and hit.similarity > 0, hit
+"""
 
 
 def rows(path):
@@ -85,6 +112,12 @@ def assert_holds_all(new, old):
     held = rows(new)
     for line in rows(old):
         assert any(line["model"] == each["model"] and line["row"].items() <= each["row"].items() for each in held), line
+
+
+def code_of(version):
+    if subprocess.run(["git", "cat-file", "-e", COMMITS[version]], cwd=ROOT).returncode:
+        pytest.skip("this clone lacks the release's commit")
+    return str(folder(version))
 
 
 def restored(site, url, dump):
@@ -120,6 +153,24 @@ def test_the_vectors_are_copied_while_others_write(site, new_database):
         vectors = dict(old_server.execute("SELECT text, embedding::real[] FROM memory_passage").fetchall())
         assert ({len(each) for each in vectors.values()}, vectors["Is the blue sofa in stock?"][0]) == ({width}, 1)
         assert old_server.execute("SELECT to_regclass(%s)", [f"memory_hnsw_{index.hex}"]).fetchone() != (None,)
+
+
+@pytest.mark.system
+def test_the_last_release_serves_until_the_last_step_of_the_upgrade(site, new_database):
+    url, done = new_database(), site.folder / "done"
+    done.touch()
+    old = site.start(site.bin / "python", "-c", KEEP_SERVING, DATABASE_URL=url, PYTHONPATH=code_of("0.2.0"))
+
+    def goes_on():
+        before = done.stat().st_size
+        eventually(lambda: old.poll() is not None or done.stat().st_size > before + 2)
+
+    goes_on()
+    site.run(site.bin / "django-admin", "migrate", "memory", "0006", "--settings", SETTINGS, DATABASE_URL=url)
+    goes_on()
+    (site.folder / "stop").touch()
+    assert old.wait(60) == 0, old.log.read_text()
+    site.python(FIND_ALL, DATABASE_URL=url)
 
 
 @each_release
@@ -165,10 +216,8 @@ def test_its_documented_examples_run_unchanged(example, tmp_path, monkeypatch, l
 @pytest.mark.system
 @pytest.mark.parametrize("version", COMMITS)
 def test_its_data_folder_opens_with_its_keys_and_its_model(local_site, version):
-    if subprocess.run(["git", "cat-file", "-e", COMMITS[version]], cwd=ROOT).returncode:
-        pytest.skip("this clone lacks the release's commit")
     del local_site.env["MEMORY_EMBEDDER"]
-    key = local_site.python(MAKE, PYTHONPATH=str(folder(version))).strip()
+    key = local_site.python(MAKE, PYTHONPATH=code_of(version)).strip()
     local_site.ctl("db", "stop")
     local_site.python(OPEN, KEY=key)
     assert_holds_all(local_site.folder / "after.jsonl", local_site.folder / "before.jsonl")

@@ -21,7 +21,7 @@ def reply(text=REPLY):
 @pytest.fixture
 def no_thread(monkeypatch):
     """As if the process had died, or another one were still at work."""
-    monkeypatch.setattr(replies, "_pool", lambda: SimpleNamespace(submit=lambda work: Future()))
+    monkeypatch.setattr(replies, "_pool", lambda: SimpleNamespace(submit=lambda *work: Future()))
     monkeypatch.setattr(replies, "_waiting", set())
 
 

@@ -320,6 +320,7 @@ def test_slides_mail_books_and_other_word_processors(load):
     for name, data, title, part in [
         ("a.pptx", saved(deck.save), "Guests", "| Nora | yes | |"),
         ("a.eml", bytes(mail), "Größe", "Café at ten"),
+        ("cr.eml", b"Subject: Old Mac\rFrom: a@example.org\r\rTea at four\r", "Old Mac", "Tea at four"),
         ("a.odt", saved(text.save), "Terms", "# Terms\n\nA well-known rule."),
         ("a.epub", saved(book), "Poems", "# Poems\n\nRain falls."),
         ("a.rtf", r"{\rtf1\ansi Caf\'e9 {\strike 900} 750\par}", "a", "Café ~~900~~ 750"),

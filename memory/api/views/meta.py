@@ -87,9 +87,7 @@ class ReferenceViewSet(ServiceViewSet):
     schema: Any = None
     patterns: tuple[URLPattern, ...] = ()
 
-    @endpoint(
-        "GET schema",
-    )
+    @endpoint("GET schema")
     def openapi(self) -> dict[str, Any]:
         return {**openapi(self.patterns), "servers": [{"url": self.request.path.removesuffix("/schema")}]}
 

@@ -57,8 +57,7 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, budget: int, omi
         rows = [row for row in rows if row in kept or not candidates["is_message"][row]]
         omissions.note("weaker", rows)
     chosen = []
-    own_words = candidates.mask(rows) & candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)
-    most_relevant = best_rows(candidates, ranked.relevance, own_words, 1)
+    most_relevant = best_rows(candidates, ranked.relevance, candidates.mask(rows) & _own_words(candidates), 1)
     for rank, row in enumerate(within(ranked, rows, budget)):
         chosen.append(choice := Choice(row, "relevant"))
         if not candidates["is_message"][row]:
@@ -74,10 +73,15 @@ def choose(ranked: Ranked, need: Need, request: ContextRequest, budget: int, omi
     return chosen
 
 
+def _own_words(candidates: Candidates) -> Mask:
+    """The messages in which a user speaks as themselves."""
+    return candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)
+
+
 def _near(ranked: Ranked, allowed: Mask, kept: list[int], budget: int) -> list[Choice]:
     """The person's own nearest turns. What a request needs is often said in a way that no classifier takes for it."""
     candidates = ranked.candidates
-    own = allowed & candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED | Trait.SMALL_TALK)
+    own = allowed & _own_words(candidates) & ~candidates.having(Trait.SMALL_TALK)
     rows = best_rows(candidates, ranked.scores, own, budget // SHORTEST_LINE)
     rows = repeats.without_lookalikes(ranked, repeats.without_repeats(ranked, kept + rows))
     rows = [row for row in rows if row not in kept]
@@ -102,8 +106,7 @@ def _relevant(ranked: Ranked, need: Need, among: Mask) -> Mask:
         found &= relevance >= least / (10 if looks_back else 2)
     if found.any() or not is_general:
         # A thing may be told in four words, or bear on a request only loosely.
-        own_words = candidates["is_message"] & ~candidates.having(NOT_FROM_USER | Trait.FRAMED)
-        own_words &= relevance >= max(parameters.BEARS_ON_A_MEMORY, relevance.max() / 4)
+        own_words = _own_words(candidates) & (relevance >= max(parameters.BEARS_ON_A_MEMORY, relevance.max() / 4))
         found[best_rows(candidates, relevance, own_words, 1)] = True
         found[best_rows(candidates, ranked.scores, own_words, parameters.BEST_FEW * (3 if looks_back else 1))] = True
     return found

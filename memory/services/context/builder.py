@@ -1,6 +1,7 @@
 """Text for a prompt: what a request needs, within a budget of tokens."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Any
@@ -174,12 +175,10 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], abou
     shown, changes = list(draft.page.lines.values()), defaultdict[UUID, list[Chosen]](list)
     for stated in about:
         changes[stated.pk] += stated.needs
-    saved = {traits.digest(each.line.item.content): each for each in about if each.line.kind == "memory"}
+    saved = _facts_by_words(about)
 
     def or_its_fact(said: Chosen) -> Chosen:
-        """A fact stands in for a message in the same words."""
-        fact = saved.get(traits.digest(said.line.item.content))
-        return fact or replace(said, needs=list(map(or_its_fact, said.needs)))
+        return saved.get(_words(said)) or replace(said, needs=list(map(or_its_fact, said.needs)))
 
     for place, choice in enumerate(choices):
         kept_free = (1 - parameters.FILLED_TO) * draft.page.budget if choice.reason == "near" else 0
@@ -202,24 +201,36 @@ def _add_cut(draft: Draft, chosen: Chosen) -> None:
 
 
 def without_extracted(chosen: list[Chosen]) -> list[Chosen]:
-    """A fact stands in for a statement in the same words, or for the one that an LLM extracted it from."""
-    facts = {each.pk: each for each in chosen if getattr(each.line.item, "kind", "") == "memory"}
+    """Puts each fact in the place of a statement in the same words, or of the one that an LLM extracted it from."""
+    facts = {each.pk: each for each in chosen if _is_a_fact(each)}
     stated = [each for each in chosen if each.line.statement]
-    saved = {traits.digest(each.line.item.content): each for each in facts.values()}
+    saved = _facts_by_words(facts.values())
     sources = Source.objects.filter(memory__in=facts, entry__in={each.pk for each in stated}, memory__extracted=True)
-    said = (each.line for each in chosen if facts and each.pk not in facts)
-    digests = {line.key: traits.digest(line.statement.text if line.statement else line.item.content) for line in said}
-    replaced = {key: saved[digest] for key, digest in digests.items() if digest in saved}
-    for fact, message in sources.values_list("memory", "entry") if facts and stated else ():
-        words = set(analysis.phrase_form(facts[fact].line.text).split())
+    said = (each for each in chosen if facts and each.pk not in facts)
+    replaced = {each.line.key: fact for each in said if (fact := saved.get(_words(each)))}
+    for pk, message in sources.values_list("memory", "entry") if facts and stated else ():
+        words = set(analysis.phrase_form(facts[pk].line.text).split())
         own = (each for each in stated if each.pk == message)
         closest = max(own, key=lambda each: len(words & set(analysis.phrase_form(each.line.text).split())))
-        replaced[closest.line.key] = facts[fact]
+        replaced[closest.line.key] = facts[pk]
 
     def standing_in(each: Chosen) -> Chosen:
         return replace(replaced.get(each.line.key, each), reason=each.reason, needs=list(map(standing_in, each.needs)))
 
     return list(map(standing_in, chosen)) if replaced else chosen
+
+
+def _facts_by_words(chosen: Iterable[Chosen]) -> dict[int, Chosen]:
+    """A fact stands in for a message or a statement in the same words."""
+    return {_words(each): each for each in chosen if _is_a_fact(each)}
+
+
+def _is_a_fact(chosen: Chosen) -> bool:
+    return getattr(chosen.line.item, "kind", "") == "memory"
+
+
+def _words(chosen: Chosen) -> int:
+    return traits.digest(chosen.line.statement.text if chosen.line.statement else chosen.line.item.content)
 
 
 def _omissions(ranked: Ranked, best: int) -> Omissions:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from datetime import date, timezone
+from datetime import date
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -122,9 +122,8 @@ class Loader:
         )
 
     def _speakers_day(self, result: SearchResult) -> date:
-        offset = result.fields["utc_offset"]
-        zone = timezone(offset) if offset else self.zone
-        return dates.day_of(aware(result.fields["occurred_at"]), result.fields["has_time"], zone)
+        fields = result.fields
+        return dates.day_of(aware(fields["occurred_at"]), fields["has_time"], self.zone, fields["utc_offset"])
 
     def _subjects(self) -> dict[int, "Earlier"]:
         """For each sentence that leans on an earlier turn, the end of that turn."""

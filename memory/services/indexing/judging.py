@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 from uuid import UUID
@@ -28,7 +27,6 @@ from memory.text.traits import NOT_FROM_USER, Trait
 
 logger = logging.getLogger("memory")
 
-_under_way = ContextVar("under_way", default=frozenset[UUID]())  # sessions
 
 BATCH = 200
 # The record's lock keeps its text from changing until its statements are in. A locked one is left for the backlog.
@@ -123,16 +121,10 @@ def _judge_facts(index: SearchIndex, passages: QuerySet[Passage], unsaved: Vecto
 
 def _judge_messages(index: SearchIndex, session_id: UUID, unsaved: Vectors) -> int:
     """In the order in which they were said, since a frame lasts from one turn to the next."""
-    if session_id in _under_way.get():  # a withdrawal has indexed some of them anew, and we go on with those
-        return 0
-    token = _under_way.set(_under_way.get() | {session_id})
-    try:
-        with unjudged.in_turn(session_id):
-            while (count := _judge_batch(index, session_id, unsaved)) is None:
-                continue
-        return count
-    finally:
-        _under_way.reset(token)
+    with unjudged.in_turn(session_id) as is_our_turn:
+        while (count := _judge_batch(index, session_id, unsaved) if is_our_turn else 0) is None:
+            continue
+    return count
 
 
 def _judge_batch(index: SearchIndex, session_id: UUID, unsaved: Vectors) -> int | None:

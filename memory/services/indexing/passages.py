@@ -21,6 +21,7 @@ from memory.services.indexing import embedding, finishing, inserting
 from memory.text import analysis, sections, traits
 from memory.text.chunking import ChunkSize, chunks, without_inline_data
 
+Finish = Callable[[str, SearchIndex, Sequence[Any], list[dict[str, Any]]], None]
 BATCH = 200
 WRITTEN_TO = """
     SELECT {columns} FROM memory_searchindex i
@@ -47,29 +48,20 @@ def _discard_if_empty(index: SearchIndex) -> bool:
     return alone and not Passage.objects.filter(search_index=index).exists() and bool(index.delete())
 
 
-def index_new(developer_id: UUID, records: Sequence[Searchable], wait: bool = True) -> None:
-    """For records that this transaction inserted, with `indexed` set."""
+def index_new(
+    developer_id: UUID, records: Sequence[Searchable], wait: bool = True, finish: Finish = finishing.finish
+) -> None:
+    """For records that this transaction inserted, with `indexed` set. With `wait`, `finish` follows the commit."""
     for index in indexes(developer_id) if records else ():
-        add_passages(index, records, wait)
+        add_passages(index, records, finish if wait else None)
     _check_after_commit(records, wait)
-
-
-def index_replies(developer_id: UUID, records: Sequence[Searchable]) -> Callable[[], None]:
-    """As `index_new`, but it gives the work that is to follow the commit."""
-    live, *others = indexes(developer_id)
-    rows, model = rows_of(live, records), type(records[0])
-    inserting.insert(live, model, model.kind, rows, embedding.first_delay(live, inline=True))
-    for index in others:
-        add_passages(index, records, wait=False)
-    _check_after_commit(records, wait=False)
-    return partial(finishing.finish_replies, connections.alias(), live, records, rows)
 
 
 def index_missing(developer_id: UUID, model: Any, ids: Sequence[UUID], wait: bool = True) -> None:
     """Give these records whatever passages they lack."""
     records = locked(model.objects.in_shared_index(), ids) if ids else []
     for index in indexes(developer_id) if records else ():
-        add_passages(index, without_passages(index, records), wait)
+        add_passages(index, without_passages(index, records), finishing.finish if wait else None)
     mark_indexed(model, records)
     _check_after_commit(records, wait)
 
@@ -107,10 +99,13 @@ def without_passages(index: SearchIndex, records: Sequence[Any]) -> list[Any]:
 
 
 def add_passages(
-    index: SearchIndex, records: Sequence[Searchable], wait: bool, vectors: Mapping[str, Vector] | None = None
+    index: SearchIndex,
+    records: Sequence[Searchable],
+    finish: Finish | None = None,
+    vectors: Mapping[str, Vector] | None = None,
 ) -> None:
     """`vectors` has those that have been made already, by heading and text."""
-    insert(index, records, rows_of(index, records), wait, vectors or {})
+    insert(index, records, rows_of(index, records), vectors or {}, finish)
 
 
 def rows_of(index: SearchIndex, records: Sequence[Searchable]) -> list[dict[str, Any]]:
@@ -131,20 +126,21 @@ def insert(
     index: SearchIndex,
     records: Sequence[Searchable],
     rows: list[dict[str, Any]],
-    wait: bool,
     vectors: Mapping[str, Vector],
+    finish: Finish | None = None,
 ) -> None:
+    """Without `finish`, or in an index that is not live, their vectors are left to upkeep."""
     if not rows:
         return
     for row in rows:
         if (vector := vectors.get(row["heading"] + row["text"])) is not None:
             row["embedding"] = vector.tolist()
-    inline = wait and index.state == SearchIndex.State.LIVE
+    finish = finish if index.state == SearchIndex.State.LIVE else None
     model = type(records[0])
-    inserting.insert(index, model, model.kind, rows, embedding.first_delay(index, inline))
-    if inline:
+    inserting.insert(index, model, model.kind, rows, embedding.first_delay(index, inline=bool(finish)))
+    if finish:
         alias = connections.alias()
-        transaction.on_commit(partial(finishing.finish, alias, index, list(records), rows), alias)
+        transaction.on_commit(partial(finish, alias, index, list(records), rows), alias)
 
 
 def _passages(index: SearchIndex, record: Any, size: ChunkSize) -> Iterator[dict[str, Any]]:

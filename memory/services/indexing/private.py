@@ -54,7 +54,7 @@ class PrivateIndex:
             index = self.row(developer_id, fresh=True)  # it was made in a transaction that rolled back
         for width in set(map(len, vectors.values())):
             embedding.pin_width(index, width)
-        passages.add_passages(index, new + passages.without_passages(index, changed), wait=False, vectors=vectors)
+        passages.add_passages(index, new + passages.without_passages(index, changed), vectors=vectors)
         if changed:
             passages.mark_indexed(Item, changed)
 

@@ -92,7 +92,7 @@ def _fill(index: SearchIndex, same_model: SearchIndex | None, progress: Progress
     def add(rows: Any, ids: Sequence[UUID]) -> None:
         with writing(index.developer_id):
             records = passages.without_passages(index, passages.locked(rows, ids))
-            passages.add_passages(index, records, wait=False, vectors=passages.vectors_of(same_model, rows.model, ids))
+            passages.add_passages(index, records, vectors=passages.vectors_of(same_model, rows.model, ids))
 
     if same_model and same_model.width:
         embedding.pin_width(index, same_model.width)

@@ -5,19 +5,18 @@ judged, and upkeep finishes what a process that died has left.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
-from uuid import UUID
+from functools import cache, partial
+from typing import Any
 
 from django.db import connections as databases
-from django.db import transaction
 
-from memory.db import connections, forks
+from memory.db import forks
 from memory.embedding import local
-from memory.models import Entry
-from memory.services.indexing import passages
+from memory.models import Entry, SearchIndex
+from memory.services.indexing import finishing
 
 logger = logging.getLogger("memory")
 
@@ -37,28 +36,25 @@ def may_wait(entries: Sequence[Entry]) -> bool:
     return is_long and len(entries) <= MOST_MESSAGES and all(entry.role != "user" for entry in entries)
 
 
-def index_new(developer_id: UUID, entries: Sequence[Entry]) -> None:
-    """They can be found by keyword once this transaction commits."""
-    alias, finish = connections.alias(), passages.index_replies(developer_id, entries)
+def hand_over(alias: str, index: SearchIndex, entries: Sequence[Entry], rows: list[dict[str, Any]]) -> None:
+    """Takes the place of `finishing.finish`."""
+    finish = partial(finishing.finish_replies, alias, index, entries, rows)
+    # In a test's transaction, another connection would not see the rows.
+    if len(_waiting) < MOST_WAITING and databases[alias].get_autocommit():
+        with suppress(RuntimeError):  # the process is ending
+            _waiting.add(future := _pool().submit(_on_a_thread, finish))
+            return future.add_done_callback(_waiting.discard)
+    finish()
 
-    def on_a_thread() -> None:
-        local.on_one_core.set(True)
-        try:
-            finish()
-        except Exception as error:
-            logger.warning("A reply will be indexed later (%s)", type(error).__name__)
-        finally:
-            databases.close_all()
 
-    def hand_over() -> None:
-        # In a test's transaction, another connection would not see the rows.
-        if len(_waiting) < MOST_WAITING and databases[alias].get_autocommit():
-            with suppress(RuntimeError):  # the process is ending
-                _waiting.add(future := _pool().submit(on_a_thread))
-                return future.add_done_callback(_waiting.discard)
+def _on_a_thread(finish: Callable[[], None]) -> None:
+    local.on_one_core.set(True)
+    try:
         finish()
-
-    transaction.on_commit(hand_over, alias)
+    except Exception as error:
+        logger.warning("A reply will be indexed later (%s)", type(error).__name__)
+    finally:
+        databases.close_all()
 
 
 def wait_for_all() -> None:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import takewhile
 from typing import Any
 from uuid import UUID
@@ -12,10 +13,10 @@ import numpy as np
 
 from memory.db import connections, forks, sql
 from memory.models import Entry, Passage, SearchIndex
+from memory.search.parameters import MOST_LATE
 from memory.services.indexing import embedding, frames
 from memory.text.traits import NOT_FROM_USER, Trait
 
-MOST_LATE = 16  # replies without a vector; more than that are a backlog, which is left to upkeep
 PASSAGE = sql.Columns(Passage, {field.name for field in Passage._meta.concrete_fields} - {"terms", "embedding"})
 ENTRY = sql.Columns(Entry)
 WAITING = f"""
@@ -42,18 +43,27 @@ WAITING = f"""
 
 _locks: WeakValueDictionary[UUID, Any] = WeakValueDictionary()
 forks.after_fork(_locks.clear)
+_under_way = ContextVar("under_way", default=frozenset[UUID]())  # sessions
 
 
 @contextmanager
-def in_turn(session_id: UUID) -> Iterator[None]:
-    """Keeps two threads from doing the same work, as when the next message comes while a reply is being judged."""
-    lock = _locks.setdefault(session_id, threading.RLock())
+def in_turn(session_id: UUID) -> Iterator[bool]:
+    """Keeps two threads from doing the same work, as when the next message comes while a reply is being judged.
+
+    It yields false if the caller is judging this session already, and a withdrawal has indexed some of it anew.
+    """
+    if session_id in _under_way.get():
+        yield False
+        return
+    lock = _locks.setdefault(session_id, threading.Lock())
     if not lock.acquire(blocking=False):
         connections.release()
         lock.acquire()
+    token = _under_way.set(_under_way.get() | {session_id})
     try:
-        yield
+        yield True
     finally:
+        _under_way.reset(token)
         lock.release()
 
 

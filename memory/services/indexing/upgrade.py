@@ -76,4 +76,4 @@ def _renew(index: SearchIndex, rows: Any, ids: Sequence[UUID]) -> None:
         if changed := {record.pk for record in records if wanted[record.pk] != found[record.pk]}:
             vectors = passages.vectors_of(index, rows.model, list(changed))
             deletion.delete_in_sql(theirs.filter(**{f"{field}__in": changed}))
-            passages.insert(index, records, [row for row in new if row["source"] in changed], False, vectors)
+            passages.insert(index, records, [row for row in new if row["source"] in changed], vectors)

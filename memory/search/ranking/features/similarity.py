@@ -21,7 +21,6 @@ from memory.search.ranking.features.scaling import cosine_noise, standardised
 from memory.text.traits import NOT_FROM_USER
 
 MAX_SCORED_BY_ID = 2000  # rows that a filter may leave for PostgreSQL to score one by one
-MOST_LATE = 32  # replies' passages without a vector; more than that are a backlog, which is left to upkeep
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def measure(loader: CandidateLoader, candidates: Candidates, vector: Vector, bm2
     unit = vector / np.linalg.norm(vector)
     found = _of_the_embedded(loader, candidates, unit, bm25)
     late = np.flatnonzero(candidates.overall(_are_late))
-    if 0 < len(late) <= MOST_LATE:
+    if 0 < len(late) <= parameters.MOST_LATE:
         _fill(candidates, found.values, _scored_now(loader, candidates.passage_ids(late), unit))
     return found
 
