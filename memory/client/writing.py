@@ -92,8 +92,10 @@ class WriteCalls(ReadCalls):
     def update(self, id: Id, **changes: Unpack[RecordChanges]) -> AnyRecord:
         """Change the given fields of a memory, a message or a doc. A statement gives way to a new fact."""
         if said := self._message_of_statement(id):
-            self.withdraw(id, user=said.user, dry_run=True)  # so that nothing is stored if there is no such statement
-            fact = self._call(operations.REMEMBER, {"user": said.user, "agent": said.agent, **changes})
+            hidden = self.withdraw(id, user=said.user, dry_run=True)  # which raises if there is no such statement
+            words = " ".join(each.text for each in hidden if each.id == said.id)
+            same = {} if "content" in changes else {"content": words, "occurred_at": said.occurred_at}
+            fact = self._call(operations.REMEMBER, {"user": said.user, "agent": said.agent, **same, **changes})
             self.withdraw(id, user=said.user)
             return fact
         return as_record(self._call(self._group_of(id)["partial_update"], {"id": id, **changes}))

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 from memory.contract.errors import MemoryStoreError
 from memory.contract.inputs.base import In, parse
 from memory.db import connections
+from memory.models import Agent, User
 from memory.services import keys
 from memory.standalone import database
 from memory.types import Role, SearchKind
@@ -35,6 +36,13 @@ class MemoryCommand(BaseCommand):
 
     def run(self, **options: Any) -> None:
         raise NotImplementedError
+
+    def name_unknown_owners(self, options: dict[str, Any]) -> None:
+        """Or a misspelled name would look like a search with no match."""
+        developer_id = existing_developer(options["developer"])
+        for owner, rows in (("user", User.objects.all()), ("agent", Agent.objects.all())):
+            if options[owner] and not rows.filter(developer=developer_id, external_id=options[owner]).exists():
+                self.stderr.write(f"There is no {owner} {options[owner]!r}.")
 
 
 def add_developer(parser: argparse.ArgumentParser, default: str = "default") -> None:

@@ -1,5 +1,4 @@
 import json
-from contextlib import suppress
 from datetime import date, tzinfo
 from typing import Any, ClassVar, cast, get_args
 
@@ -9,7 +8,6 @@ from django.db.models.functions import Lower
 from django.utils.text import Truncator
 from django.utils.timezone import make_aware
 
-from memory.contract import validation
 from memory.contract.conf import settings
 from memory.contract.inputs import payloads
 from memory.db import changes
@@ -187,7 +185,7 @@ class Entry(OwnedRecord):
         )
         if self.role == "assistant" and (self.payload or self.tool_calls or self.parts):
             calls = payloads.tool_calls(self.item())
-            said += [(self.role, f"{name}({_as_text(given)})") for name, given in calls if name not in OUR_TOOLS]
+            said += [(self.role, payloads.call_text(name, given)) for name, given in calls if name not in OUR_TOOLS]
         heading, most = f"{self.name}: " if self.name else "", settings().MAX_CONTENT_CHARS
         return [
             Text(
@@ -213,12 +211,6 @@ class Entry(OwnedRecord):
     def words(self) -> str:
         """What may be recalled of what its speaker said."""
         return "\n".join(text.body for text in self.texts() if text.role == self.role).strip()
-
-
-def _as_text(arguments: Any) -> str:
-    with suppress(ValueError, RecursionError):
-        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
-    return validation.clean_text(arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False))
 
 
 class Relation(TenantModel, Timestamped):

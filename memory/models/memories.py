@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.text import Truncator
 
+from memory.contract.errors import Conflict
 from memory.db.constraints import Trigger
 from memory.db.fields import ContentField, IdField, LabelField, MetadataField
 from memory.models.base import TenantModel, default_ids_trigger, primary_key, public_id, tenant_constraints, tenant_fk
@@ -155,6 +156,10 @@ class Memory(OwnedRecord):
 
     def __str__(self) -> str:
         return Truncator(self.content[:200]).chars(80)
+
+    def require_editable(self, content: str) -> None:
+        if self.withdrawal and content != self.content:
+            raise Conflict("that memory is withdrawn, so its new text would not be found; undo that, or delete it")
 
     def texts(self) -> list[Text]:
         """Credentials are masked in an extracted fact, but not in one that was saved on purpose."""

@@ -200,6 +200,7 @@ def _replace(memory: Memory, item: NewMemory, ids: OwnerIds, wait: bool) -> Memo
         raise Conflict("belongs to a memory of another owner", field="id")
     if supersession.has_ended(memory) and item.content != memory.content and not item.occurred_at:
         raise Conflict("that memory has been superseded, so no search would find the new text", field="id")
+    memory.require_editable(item.content)
     changes = {name: getattr(item, name) for name in REPLACED} | {"session_id": ids.session_id}
     changes |= {"language": item.language or "", **item.event_time()}
     Memory.objects.filter(pk=memory.pk).change(**changes, **expiry_fields(item.lifetime("memory")))

@@ -115,6 +115,7 @@ def update(developer_id: UUID, kind: str, id: Any, change: Change, *, merge: boo
     if "content" in fields and kind != "memory":
         fields |= row.content_fields(fields["content"])
     if kind == "memory" and fields.get("content", row.content) != row.content:
+        row.require_editable(fields["content"])
         deletion.facts_rejected.send(model, rows=model.objects.filter(pk=row.pk))
     if fields:
         model.objects.filter(pk=row.pk).change(**fields)

@@ -19,7 +19,9 @@ from memory.standalone.postgres import LocalServer
 
 env = environ.Env()
 SITE_VARIABLES = ("DATA_DIR", "POOL_SIZE", "HTTPS")
-AS_JSON = {"DEFAULT_TTL"} | {name for name, field in Settings.model_fields.items() if isinstance(field.default, list)}
+AS_JSON = {"DEFAULT_TTL", "RECALL_TTL"} | {
+    name for name, field in Settings.model_fields.items() if isinstance(field.default, list)
+}
 DJANGO_KEYS = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
 
 

@@ -108,6 +108,7 @@ class LocalServer:
 
     def _create(self) -> None:
         """Creates the cluster in a draft folder and renames it, so an interrupted run leaves no partial one."""
+        print(f"Creating a database in {self.data_dir} (once)...", file=sys.stderr)
         draft = self.data_dir / "postgres.new"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)

@@ -153,3 +153,10 @@ def test_every_route_needs_a_key_and_keeps_to_its_rights(store, client_for):
             if fact.id in path:
                 assert rival.request(method, path, json={"text": "x"}).status_code == 404, path
     assert (len(own) > 5, store.get(fact.id)) == (True, fact)
+
+
+def test_the_reranker_orders_a_search(mem0, configure):
+    for text in ("green tea, green tea", "a green tea", "tea"):
+        mem0.add(text, user_id="ana", infer=False)
+    configure(RERANKER="tests.search.test_ranking.shortest_first")
+    assert mem0.search("green tea", user_id="ana")[0]["memory"] == "tea"

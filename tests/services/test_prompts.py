@@ -210,6 +210,16 @@ def test_a_recall_that_left_its_prompt_expires(store, chat, configure):
     assert (Recall.objects.count() < 9, chat.prompt(max_tokens=600)) == (True, before)
 
 
+def test_an_old_recall_is_kept_from_when_it_left_its_prompt(store, chat):
+    turn(chat, "Explain the start", max_tokens=600)
+    first = Recall.objects.get()
+    Recall.objects.update(created_at=first.created_at - timedelta(days=40))
+    for n in range(12):
+        turn(chat, f"Explain step {n}", said="It goes like this. " * 14, max_tokens=600)
+    upkeep.sweep()
+    assert Recall.objects.get(pk=first.pk).expires_at > first.created_at + timedelta(days=29)
+
+
 def test_calls_and_structured_answers_can_be_searched(store, chat, shape):
     calls = [Call("c", "bash", json.dumps({"command": "alembic downgrade -1"}))]
     chat.add([shape.user("Roll it back"), *shape.reply(shape.body([]), None, calls)])

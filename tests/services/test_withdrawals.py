@@ -184,3 +184,60 @@ def test_a_frameworks_own_history_loses_it_too(store, told):
     chat = store.chat(user="ana", session="one")
     store.withdraw(about="my locker code", user="ana")
     assert "4471" not in str(chat.prompt(history=[*chat.messages(), {"role": "user", "content": "Hi"}]))
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_what_is_said_again_is_in_the_prompt(store, is_given):
+    say(store, CODE, "Noted.", "Please forget my locker code.", "Done.", CODE)
+    chat = store.chat(user="ana", session="one")
+    prompt = chat.prompt(history=chat.messages() if is_given else None, recall_tokens=0)
+    assert [prompt[0]["content"], prompt[-1]["content"]] == ["[withdrawn]", CODE]
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+@pytest.mark.parametrize("shape", ["openai", "anthropic"])
+def test_calls_of_tools_and_our_own_results_lose_it_too(store, shape, is_given):
+    def step(name, arguments, result):
+        if shape == "anthropic":
+            call = {"type": "tool_use", "id": name, "name": name, "input": arguments}
+            answer = {"type": "tool_result", "tool_use_id": name, "content": result}
+            return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [answer]}]
+        call = {"id": name, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        answer = {"role": "tool", "tool_call_id": name, "content": result}
+        return [{"role": "assistant", "content": None, "tool_calls": [call]}, answer]
+
+    [said] = say(store, CODE)
+    chat, found = (
+        store.chat(user="ana", session="one"),
+        MemoryTools(store, "ana", None).answer("search", query="locker"),
+    )
+    chat.add(step("open_locker", {"code": "4471"}, "It opens.") + step("remember", {"content": CODE}, "Stored."))
+    chat.add(
+        step("search", {"query": "gym"}, json.dumps(found, default=str)) + step("weather", {"in": "Porto"}, "Rain")
+    )
+    chat.add([{"role": "assistant", "content": "All set."}, {"role": "user", "content": "Thanks"}])
+    store.withdraw(said.id, user="ana")
+
+    prompt = chat.prompt(history=chat.messages() if is_given else None)
+    assert ("4471" in str(prompt), "Porto" in str(prompt), len(prompt)) == (False, True, 11)
+    assert str(chat.messages()).count("4471") == 4
+
+
+def test_a_withdrawn_fact_takes_no_new_text(store):
+    store.remember("Lives in Porto", user="ana", id="home")
+    [hidden] = store.withdraw("home", user="ana")
+    store.remember("Lives in Porto", user="ana", id="home")
+    assert store.list(user="ana") == []
+    with pytest.raises(memory.Conflict, match="is withdrawn"):
+        store.remember("Lives in Faro", user="ana", id="home")
+    with pytest.raises(memory.Conflict, match="is withdrawn"):
+        store.update("home", content="Lives in Faro")
+    store.withdrawals.undo(hidden.withdrawal)
+    assert contents(store.list(user="ana")) == ["Lives in Porto"]
+
+
+def test_update_pins_a_statement(store):
+    [said] = say(store, CELLO)
+    fact = store.update(store.profile(user="ana").statements[0].id, pinned=True)
+    assert (fact.content, fact.pinned, fact.occurred_at) == (CELLO, True, said.occurred_at)
+    assert store.context("Hello", user="ana").text.count(CELLO) == 1

@@ -1,5 +1,6 @@
 """`memoryctl` and scripts, on an empty data folder."""
 
+import io
 import json
 import os
 import re
@@ -11,8 +12,10 @@ from pathlib import Path
 import httpx
 import psycopg
 import pytest
+from django.core.management import call_command
 
 from harness.site import ROOT, answers, eventually
+from memory.models import Developer
 from memory.standalone import environment
 from memory.standalone.postgres import LocalServer
 from tests.support.helpers import chat, together
@@ -176,3 +179,21 @@ def test_serve_reads_a_body_that_comes_in_chunks_and_a_long_query(site, api):
     assert api.post("/memories", content=iter([b'{"user": "ana",', b'"content": "tea"}'])).status_code == 201
     wanted = {"user": "ana", "filter": json.dumps({"tag": {"$nin": ["a long tag" * 20] * 100}})}
     assert len(api.get("/memories", params=wanted).json()["items"]) == 1
+
+
+def test_a_misspelled_owner_is_named(store):
+    store.remember("Likes tea", user="ana", agent="waiter")
+    for command in (["memory_context", "tea"], ["memory_search", "tea"], ["memory_profile"]):
+        call_command(*command, "--user=ana", "--agent=water", stdout=io.StringIO(), stderr=(said := io.StringIO()))
+        assert ("There is no agent 'water'." in said.getvalue(), "no user" in said.getvalue()) == (True, False)
+
+
+def test_a_dry_run_makes_no_developer(tmp_path):
+    (tmp_path / "a.csv").write_text("content,user\nLikes tea,ana\n")
+    call_command("memory_import", tmp_path / "a.csv", "--developer=typo", "--dry-run", stdout=(out := io.StringIO()))
+    assert ("Added 1" in out.getvalue(), Developer.objects.filter(name="typo").exists()) == (True, False)
+
+
+def test_a_time_to_live_in_the_environment_is_in_seconds(site):
+    script = "import memory; memory.connect(); print(memory.contract.conf.settings().RECALL_TTL)"
+    assert site.python(script, MEMORY_RECALL_TTL="3600").strip() == "1:00:00"

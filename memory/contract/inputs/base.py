@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import islice
@@ -18,7 +19,9 @@ from pydantic import (
     Field,
     PlainValidator,
     ValidationError,
+    ValidatorFunctionWrapHandler,
     WithJsonSchema,
+    WrapValidator,
     create_model,
     model_validator,
 )
@@ -67,10 +70,12 @@ def _aware(moment: datetime) -> datetime:
     return moment.astimezone(timezone(offset) if abs(offset) < timedelta(hours=16) and not offset.seconds % 60 else UTC)
 
 
-def _not_a_number_in_text(value: Any) -> Any:
-    if isinstance(value, str) and re.fullmatch(r"[-+\d.]{1,8}", value.strip()):
-        raise InvalidInput("must be an ISO 8601 date or time, such as 2025-03-04T10:00:00Z")
-    return value
+def _moment(value: Any, read: ValidatorFunctionWrapHandler) -> datetime:
+    # Pydantic would take a short number, such as a year, for seconds since 1970.
+    if not (isinstance(value, str) and re.fullmatch(r"[-+\d.]{1,8}", value.strip())):
+        with suppress(ValidationError):
+            return read(value)
+    raise InvalidInput("must be an ISO 8601 date or time, such as 2025-03-04T10:00:00Z")
 
 
 def _time_zone(value: Any) -> tzinfo:
@@ -119,7 +124,7 @@ ClippedQuery = Annotated[str, text(_clipped)]  # cut, not refused, for callers w
 Metadata = Annotated[dict[str, Any], PlainValidator(validation.metadata, json_schema_input_type=dict | None)]
 JsonObject = Annotated[dict[str, Any], PlainValidator(validation.json_object, json_schema_input_type=dict)]
 JsonValue = Annotated[Any, AfterValidator(validation.json_value)]
-Moment = Annotated[datetime, BeforeValidator(_not_a_number_in_text), AfterValidator(_aware)]
+Moment = Annotated[datetime, WrapValidator(_moment), AfterValidator(_aware)]
 TimeZone = Annotated[Any, PlainValidator(_time_zone, json_schema_input_type=str)]
 Lifetime = Annotated[timedelta, PlainValidator(_lifetime), WithJsonSchema({"type": "number", "exclusiveMinimum": 0})]
 Limit = Annotated[int, Field(ge=1), AfterValidator(_limit)]

@@ -1,6 +1,7 @@
 """Changes a chat item of any provider for one request. Each function gives a copy, or `None` if nothing is left."""
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 from memory.contract.inputs import payloads
 from memory.contract.inputs.payloads import kind_of
@@ -67,6 +68,22 @@ def with_results_cut(item: Json, cut: Callable[[str], str]) -> Json:
         if place.is_result and (text := cut(place.text)) != place.text:
             place.owner[place.key] = {"output": text} if place.key == "response" else text
     return item
+
+
+def without_arguments(item: Json) -> Json:
+    """Each call stays, since its result needs it, but has no arguments."""
+
+    def emptied(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(emptied, value))
+        if not isinstance(value, dict):
+            return value
+        found = {key: emptied(member) for key, member in value.items()}
+        return found | {
+            key: "{}" if isinstance(found[key], str) else {} for key in payloads.ARGUMENT_KEYS if key in found
+        }
+
+    return emptied(item)
 
 
 def only_instructions(item: Json) -> Json | None:

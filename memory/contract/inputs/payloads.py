@@ -128,6 +128,13 @@ def tool_calls(item: Json) -> list[tuple[str, Any]]:
     return found
 
 
+def call_text(name: str, arguments: Any) -> str:
+    with suppress(ValueError, RecursionError):
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return f"{name}({validation.clean_text(written)})"
+
+
 def calls_in(message: Json) -> list[Json]:
     return [part for part in (message, *parts_of(message)) if CALL.search(kind_of(part))] + _dicts(
         message.get("tool_calls")

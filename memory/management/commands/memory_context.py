@@ -17,6 +17,7 @@ class Command(MemoryCommand):
 
     def run(self, **options: Any) -> None:
         context = builder.build(existing_developer(options["developer"]), parse_options(ContextRequest, options))
+        self.name_unknown_owners(options)
         if context.degraded:
             self.stderr.write("The model or the reranker failed, so this may miss something.")
         for line in context.text.splitlines():

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import Any, get_args
 
 from django.core.management.base import CommandError, CommandParser
@@ -36,8 +37,10 @@ class Command(MemoryCommand):
     def run(self, **options: Any) -> None:
         options["columns"] = dict(pair.partition("=")[::2] for pair in options["map"])
         wanted = parse_options(Options, options)
-        developer_id = keys.developer_id(options["developer"]) if options["developer"] else None
-        with progress_bars(options) as progress, connections.use_database(via="import"):
+        # A dry run leaves no new developer behind either.
+        undone = connections.atomic(kept=False) if wanted.dry_run and options["developer"] else nullcontext()
+        with progress_bars(options) as progress, connections.use_database(via="import"), undone:
+            developer_id = keys.developer_id(options["developer"]) if options["developer"] else None
             report = Importer(developer_id, wanted, progress).run(options["path"], not options["no_wait"])
         for problem in report.problems:
             self.stderr.write(printable(problem))

@@ -20,6 +20,7 @@ class Command(MemoryCommand):
 
     def run(self, **options: Any) -> None:
         found = profile.build(existing_developer(options["developer"]), parse_options(ProfileRequest, options))
+        self.name_unknown_owners(options)
         for line in found.text.splitlines():
             self.stdout.write(printable(line.expandtabs(4)))
         self.stderr.write(f"{found.tokens:,} tokens." if found.text else "Nothing is known of this user.", str)

@@ -24,6 +24,7 @@ class Command(MemoryCommand):
     def run(self, **options: Any) -> None:
         request = parse_options(Search, options)
         hits = search.search(existing_developer(options["developer"]), request)
+        self.name_unknown_owners(options)
         if hits.degraded:
             self.stderr.write("The model or the reranker failed, so this search did without it.")
         if not hits:

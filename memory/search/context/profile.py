@@ -11,6 +11,8 @@ from memory.search.context import repeats
 from memory.search.context.choices import Choice, Need, Reason, changes_to, within
 from memory.search.context.omissions import Omissions
 from memory.search.index.arrays import Floats, Mask
+from memory.search.index.top import best_rows
+from memory.search.ranking import reranking
 from memory.search.ranking.features import time
 from memory.search.ranking.ranked import Ranked
 from memory.text.traits import Trait
@@ -94,12 +96,16 @@ def worth_of(ranked: Ranked, need: Need, today: date) -> Floats:
     weighs_more = candidates.having(Trait.LIMIT) | ~candidates["is_message"] | candidates.having(Trait.PLAN) & is_soon
     doubt = np.log(np.where(candidates["is_message"], np.maximum(lasting, parameters.POSSIBLE), 1))
     doubt += np.log(parameters.LIKELY) * candidates.having(Trait.FRAMED)
-    return (
+    worth = (
         ranked.odds
         + parameters.BY_TOPIC * np.vecdot(topics, np.sqrt(wanted))
         + parameters.BY_CONFIDENCE * doubt
         + parameters.FOR_LIMITS_AND_PLANS * weighs_more
     )
+    if "reranker" in ranked.parts:  # the rows that it has judged swap their worths, to be in its order
+        rows = best_rows(candidates, ranked.scores, ranked.eligible, reranking.DEPTH)
+        worth[rows] = np.sort(worth[rows])[::-1]
+    return worth
 
 
 def _asked_for(ranked: Ranked, need: Need, today: date) -> Mask:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import reduce
 from itertools import islice
 from math import inf
 from typing import Any
 from uuid import UUID
 
 from django.db.models import F, Q
+from django.db.models.functions import Now
 
 from memory.contract import principal
 from memory.contract.conf import settings
@@ -24,15 +24,13 @@ from memory.services import chats, history, owners, summaries
 from memory.services.common.transactions import write
 from memory.services.context import builder, queries
 from memory.services.history import Turn
-from memory.services.prompts import recalls
-from memory.text.credentials import mask_credentials
+from memory.services.prompts import recalls, withdrawn
 from memory.text.traits import Trait
 from memory.types import ChatItem, Json
 
 AFTER_A_CUT = 0.4  # of the budget. The larger the cut, the longer the start of the prompt then stays the same.
 MOST_RECALL = 2000  # tokens for a turn, by default
 MOST_RULES = 20  # of the instructions and limits that were given in the part of a chat that has left
-WITHDRAWN = "[withdrawn]"
 STATE = ("max_tokens", "first", "start", "shortened", "sent", "unbound")
 
 
@@ -61,7 +59,9 @@ class Prompt:
 
     def of_the_given(self, items: list[Json]) -> list[Turn]:
         turns = history.repaired(
-            self._without_withdrawn(_as_turns(items)), may_end_in_calls=True, may_open_anywhere=True
+            withdrawn.from_the_given(_as_turns(items), self.owners.session_id()),
+            may_end_in_calls=True,
+            may_open_anywhere=True,
         )
         if (last := history.last_of_the_user(turns)) is None:
             return turns
@@ -87,7 +87,7 @@ class Prompt:
             cuts.clear()
         window.max_tokens = self.request.max_tokens
         loaded = history.enough(self._since_the_first(), window.max_tokens, inf)
-        if not (turns := history.repaired(self._without_withdrawn(loaded))):
+        if not (turns := history.repaired(withdrawn.from_the_stored(loaded))):
             return []
         instructions = chats.instructions(self.developer_id, self.request, turns)
         budget = max(window.max_tokens - history.size(instructions), 1)
@@ -105,20 +105,6 @@ class Prompt:
             kept = history.fitted(self._placed(turns), budget, budget, cuts, results_first=True)
         window.shortened = {turn.key: cuts[turn.key] for turn in kept if turn.key in cuts}
         return instructions + history.shortened(kept, cuts)
-
-    def _without_withdrawn(self, turns: list[Turn]) -> list[Turn]:
-        """A request to forget stays while it is the last turn, since the model must answer it."""
-        marked = [turn.entry for turn in turns if turn.entry and turn.entry.withdrawn]
-        if self.request.history:
-            marked = list(Entry.objects.filter(session=self.owners.session_id(), withdrawn__isnull=False))
-        last, kept = history.last_of_the_user(turns), []
-        for n, turn in enumerate(turns):
-            own = (entry for entry in marked if entry == turn.entry or entry.content == turn.reading.text)
-            hidden = [
-                each["text"] for entry in own for each in entry.withdrawn or () if n != last or not each["is_request"]
-            ]
-            kept += turn.as_(_without_sentences(turn.item, hidden)) if hidden else [turn]
-        return kept
 
     def _since_the_first(self) -> Any:
         for turn in chats.newest_first(self.developer_id, self.request, len(self.window.sent) + 5):
@@ -224,21 +210,6 @@ def _in_use(owners: Visibility) -> Any:
     return Recall.objects.filter(_own(owners), expires_at=None).order_by("pk")
 
 
-def _without_sentences(item: Json, hidden: list[str]) -> Json:
-    def without(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        masked = mask_credentials(value)  # as the sentences are
-        return (
-            reduce(lambda text, each: text.replace(each, WITHDRAWN), hidden, masked)
-            if any(each in masked for each in hidden)
-            else value
-        )
-
-    # Its reasoning may quote them too.
-    return payloads.with_text(item, without(text)) if (text := payloads.read(item).text) != without(text) else item
-
-
 def _as_turns(items: list[Json]) -> list[Turn]:
     """A framework's messages need have no ids, so a turn is known by its words and by those before it."""
     turns, seen, before = [], Counter[int](), ""
@@ -291,4 +262,4 @@ def _save(developer_id: UUID, prompt: Prompt) -> None:
         vars(recall).update(ids)
     Recall.objects.bulk_create(new)
     if unused := [*({recall.pk for recall in prompt.stored} - {recall.pk for recall in prompt.used})]:
-        Recall.objects.filter(pk__in=unused).update(expires_at=F("created_at") + settings().RECALL_TTL)
+        Recall.objects.filter(pk__in=unused).update(expires_at=Now() + settings().RECALL_TTL)
