@@ -1,4 +1,4 @@
-"""Every number that decides how a search ranks and what enters a context."""
+"""The weights and thresholds that decide how a search ranks and what enters a context."""
 
 from datetime import timedelta
 

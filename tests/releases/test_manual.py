@@ -7,7 +7,7 @@ import pytest
 from harness.provider import completion
 from harness.site import ROOT
 from memory.contract.conf import Settings
-from tests.support.manual import PAGES, blocks, examples, follow_the_tutorial, the_tutorials_portal, undated
+from tests.support.manual import PAGES, blocks, examples, finish_the_tutorial, follow_the_tutorial, undated
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)
@@ -45,7 +45,7 @@ def test_the_context_is_as_printed(name, real_model, capsys):
 def test_the_tutorial(site, loopback):
     del site.env["MEMORY_EMBEDDER"]
     follow_the_tutorial(site, loopback)
-    assert "My brother Rui is vegetarian." in the_tutorials_portal(site)
+    finish_the_tutorial(site, loopback)
 
 
 def test_the_rest_replies_are_as_shown(api):

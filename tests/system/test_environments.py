@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from harness.site import BIN, ROOT
+from tests.releases.freeze import RELEASES
 from tests.support.manual import follow_the_tutorial
 
 pytestmark = pytest.mark.system
@@ -106,8 +107,10 @@ def test_pyagenity_10xgraph_and_django_6(site):
         "tests/adapters/test_pyagenity.py",
         "tests/system/test_host_project.py",
         "tests/releases/test_manual.py::test_the_examples_run[pyagenity]",
-        "tests/releases/test_stored_data.py::test_its_documented_examples_run_unchanged[0.1.0-pyagenity]",
-        "tests/releases/test_stored_data.py::test_its_documented_examples_run_unchanged[0.2.0-pyagenity]",
+        *(
+            f"tests/releases/test_stored_data.py::test_its_documented_examples_run_unchanged[{release.name}-pyagenity]"
+            for release in RELEASES.glob("[0-9]*/")
+        ),
         cwd=ROOT,
     )
     assert re.search(r"\d+ passed", output)

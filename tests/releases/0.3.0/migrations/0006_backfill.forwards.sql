@@ -1,0 +1,11 @@
+ALTER TABLE memory_memory VALIDATE CONSTRAINT memory_memory_added_by_fk;
+DROP INDEX CONCURRENTLY IF EXISTS memory_entry_withdrawn;
+CREATE INDEX CONCURRENTLY "memory_entry_withdrawn" ON "memory_entry" ("user_id") WHERE "withdrawn" IS NOT NULL;
+DROP INDEX CONCURRENTLY IF EXISTS memory_memory_added_by;
+CREATE INDEX CONCURRENTLY "memory_memory_added_by" ON "memory_memory" ("added_by_id") WHERE "added_by_id" IS NOT NULL;
+DROP INDEX CONCURRENTLY IF EXISTS memory_passage_terms;
+CREATE INDEX CONCURRENTLY "memory_passage_terms" ON "memory_passage" USING gin ((array_to_tsvector(string_to_array("terms", ' '))));
+DROP INDEX CONCURRENTLY IF EXISTS memory_passage_waiting;
+CREATE INDEX CONCURRENTLY "memory_passage_waiting" ON "memory_passage" ("retry_at") WHERE "retry_at" IS NOT NULL;
+DROP INDEX CONCURRENTLY IF EXISTS memory_passage_unjudged;
+CREATE INDEX CONCURRENTLY "memory_passage_unjudged" ON "memory_passage" ("search_index_id", "session_id") WHERE ("chunk" = 0 AND NOT "judged" AND "kind" IN ('memory', 'message'));
