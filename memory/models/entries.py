@@ -175,7 +175,7 @@ class Entry(OwnedRecord):
 
     def texts(self) -> list[Text]:
         """What may be recalled of it. A tool's result stands apart, whatever the role of the message."""
-        if self.role == "tool" and self.payload and RECALLED_KEY in self.payload:
+        if self.payload and RECALLED_KEY in self.payload and self._quotes_our_records():
             return []
         words, results = payloads.words_and_results(self.item()) if self.payload or self.parts else ("", [])
         if self.role in ("tool", "function") and not words and len(results) < 2:
@@ -197,6 +197,11 @@ class Entry(OwnedRecord):
             for role, text in said
             if text and not self.pending
         ]
+
+    def _quotes_our_records(self) -> bool:
+        """LangChain's middleware marks the result of a tool that called our retriever."""
+        noted = payloads.unwrapped(self.item()).get("response_metadata")
+        return isinstance(noted, dict) and RECALLED_KEY in noted
 
     def _without_withdrawn(self, text: str) -> str:
         for each in self.withdrawn or ():

@@ -64,6 +64,7 @@ def random_command(rng, folder):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.system
 def test_the_replies_are_those_of_the_reference(any_store, tmp_path, seed):
     rng = random.Random(seed)
     ours, reference = MemoryTool(any_store, user="ana"), BetaLocalFilesystemMemoryTool(str(tmp_path))

@@ -41,6 +41,7 @@ def full(boss):
     return ids
 
 
+@pytest.mark.system
 def test_the_preview_of_each_model_is_what_goes(full, boss):
     tried = []
     for model in REGISTERED:

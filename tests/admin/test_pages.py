@@ -138,6 +138,7 @@ def test_forgetting_shows_a_preview_and_needs_every_permission(store, boss):
     assert tables_holding("amber-otter") == []
 
 
+@pytest.mark.system
 def test_view_only_staff_change_nothing(store, tmp_path):
     ids, viewer = populate(store), staff("view")
     memory.export_data(store, tmp_path / "before")

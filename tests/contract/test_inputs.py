@@ -107,6 +107,7 @@ TEXT = st.one_of(st.text(), st.lists(NASTY).map("".join)).filter(lambda text: te
 
 @settings(max_examples=60)
 @given(TEXT.filter(lambda text: len(text) < 200))
+@pytest.mark.system
 def test_any_text_is_text(store, text):
     store.remember(text, user=text, metadata={"k" + text: text})
     assert contents(store.search(text, user=text, filter={"k" + text: text})) == [text]

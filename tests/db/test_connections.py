@@ -11,7 +11,8 @@ from tests.support.helpers import admin_url, contents, database_url, sql
 
 
 def open_connections():
-    return sql("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")[0][0]
+    ours = "datname = current_database() AND backend_type = 'client backend'"  # and not autovacuum's
+    return sql(f"SELECT count(*) FROM pg_stat_activity WHERE {ours}")[0][0]
 
 
 def test_async_calls_run_side_by_side():

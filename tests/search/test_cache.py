@@ -22,6 +22,7 @@ def loads():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.system
 def test_cached_results_always_equal_uncached_ones(store, monkeypatch, seed):
     chance = random.Random(seed)
 

@@ -38,6 +38,7 @@ def first(store, query, **options):
     return store.search(query, user="ana", **options)[0]
 
 
+@pytest.mark.system
 def test_recall_on_made_up_histories(store, real_model):
     """The floors are just under what the weights reach, so a feature that stops working shows."""
     for name, floors in {"support": (0.66, 0.77), "personal": (0.48, 0.64)}.items():

@@ -159,6 +159,7 @@ def test_a_pydantic_ai_system_prompt_is_always_sent(chat):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.system
 def test_every_prompt_of_a_random_chat_is_accepted(store, chat, shape, seed):
     """With crashes between a call and its result, deletions, and budgets that change."""
     chance, gone, facts = random.Random(seed), [], []

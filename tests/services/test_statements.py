@@ -115,6 +115,7 @@ def test_a_message_written_while_the_model_is_down_gets_its_statements_later(sto
     assert stated(store) == [ALLERGY]
 
 
+@pytest.mark.system
 def test_a_host_adds_examples_of_its_own(store, configure, tmp_path):
     configure(EMBEDDER="none")
     store.add_messages([{"content": "Zorblat quenby frimple."}], user="ana")
@@ -147,3 +148,18 @@ def test_the_packaged_weights_are_of_the_packaged_examples():
 def test_a_fragment_that_answers_a_question_comes_with_it(store):
     chat(store, "Book a table for my brother", "Is there anything that he doesn't eat?", "No meat.")
     assert "he doesn't eat" in store.profile(user="ana").text
+
+
+@pytest.mark.parametrize(
+    ("said", "is_one"),
+    [
+        ("What should I order for my brother?", False),
+        ("Where can I take my parents on Sunday?", False),
+        ("And again, when is my birthday?", False),
+        ("thanks for that I'm allergic to shellfish", True),
+        ("any ideas for dinner, I'm allergic to shellfish?", True),
+    ],
+)
+def test_the_end_of_a_question_is_no_statement_but_that_of_a_run_on_sentence_is(store, real_model, said, is_one):
+    chat(store, said)
+    assert [each.text for each in store.profile(user="ana").statements] == [said] * is_one

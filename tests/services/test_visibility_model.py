@@ -55,6 +55,7 @@ def markers(text):
 
 
 @pytest.mark.parametrize("paths", ["python", "http"])
+@pytest.mark.system
 def test_every_call_agrees_with_the_rule(client_for, paths, tmp_path):
     class Machine(RuleBasedStateMachine):
         @initialize()

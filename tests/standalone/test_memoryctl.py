@@ -110,6 +110,7 @@ def test_racing_starts_a_deep_folder_a_crash_and_a_backup(local_site, tmp_path):
         (["status"], {"DATABASE_URL": "mysql://a:hunter2@b/c"}, "must look like postgresql://"),
     ],
 )
+@pytest.mark.system
 def test_a_mistake_is_one_clear_message(site, arguments, variables, message):
     output = site.ctl(*arguments, ok=False, **variables)
     assert message in output

@@ -67,6 +67,6 @@ def finish_the_tutorial(site, loopback):
     for _, *arguments in map(shlex.split, commands.splitlines()[:-1]):
         said = site.run(site.bin / "python", *arguments, *["--noinput"] * ("createsuperuser" in arguments), **variables)
     shown = site.run(site.bin / "python", "manage.py", "shell", "-c", VISIT, **variables)
-    assert ("My brother Rui is vegetarian." in shown, "What should I order" in shown) == (True, False)
+    assert ("My brother Rui is vegetarian." in shown, "What should I order" in shown) == (True, False), shown
     prompt = the_assistants_prompt(site, loopback, "When is my birthday?", said.split()[-1], "tuesday")
-    assert ("2nd of June" in prompt, "9th of May" in prompt) == (True, False)
+    assert ("2nd of June" in prompt, "9th of May" in prompt) == (True, False), prompt

@@ -62,7 +62,10 @@ def candidates(text: str) -> list[Sentence]:
 def run_on(sentence: str, by_words: Classifiers) -> str | None:
     """People leave out full stops. This is the tail of a sentence that is most like a statement, if any is."""
     words = sentence.split()
-    tails = [" ".join(words[n:]) for n in range(1, len(words) - 1) if words[n][0].isupper() or words[n - 1][-1] == ","]
+    # In "What should I order for my brother?", a capital starts nothing new.
+    by_capitals = not sentences.is_question(sentence)
+    starts = (n for n in range(1, len(words) - 1) if words[n - 1][-1] == "," or (by_capitals and words[n][0].isupper()))
+    tails = [" ".join(words[n:]) for n in starts]
     whole, *scores = map(_lasting, by_words.models["sentences"].scores([sentence, *tails])) if tails else [0]
     return tails[np.argmax(scores)] if scores and max(scores) > max(whole, POSSIBLE) else None
 
