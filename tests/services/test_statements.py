@@ -154,7 +154,7 @@ def test_a_fragment_that_answers_a_question_comes_with_it(store):
     ("said", "is_one"),
     [
         ("What should I order for my brother?", False),
-        ("Where can I take my parents on Sunday?", False),
+        ("Which soup should I make for my uncle?", False),
         ("And again, when is my birthday?", False),
         ("thanks for that I'm allergic to shellfish", True),
         ("any ideas for dinner, I'm allergic to shellfish?", True),
