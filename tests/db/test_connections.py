@@ -30,8 +30,9 @@ def test_many_async_calls_use_few_connections():
         await asyncio.gather(*(store.aremember(f"fact {n}", user=f"user {n % 7}") for n in range(140)))
         return await asyncio.gather(*(store.asearch("fact", user=f"user {n % 7}", limit=50) for n in range(140)))
 
+    before = open_connections()  # an earlier test's `connect(url)` keeps a pool of its own
     assert {len(hits) for hits in asyncio.run(main())} == {20}
-    assert open_connections() <= 17
+    assert open_connections() - before <= 16
 
 
 def test_sync_calls_work_inside_a_running_loop():
