@@ -175,7 +175,7 @@ def _add_conversations(draft: Draft, loader: Loader, choices: list[Choice], abou
     shown, changes = list(draft.page.lines.values()), defaultdict[UUID, list[Chosen]](list)
     for stated in about:
         changes[stated.pk] += stated.needs
-    saved = _facts_by_words(about)
+    saved = _by_words(each for each in about if each.line.kind == "memory")
 
     def or_its_fact(said: Chosen) -> Chosen:
         return saved.get(_words(said)) or replace(said, needs=list(map(or_its_fact, said.needs)))
@@ -202,9 +202,9 @@ def _add_cut(draft: Draft, chosen: Chosen) -> None:
 
 def without_extracted(chosen: list[Chosen]) -> list[Chosen]:
     """Puts each fact in the place of a statement in the same words, or of the one that an LLM extracted it from."""
-    facts = {each.pk: each for each in chosen if _is_a_fact(each)}
+    facts = {each.pk: each for each in chosen if getattr(each.line.item, "kind", "") == "memory"}
     stated = [each for each in chosen if each.line.statement]
-    saved = _facts_by_words(facts.values())
+    saved = _by_words(facts.values())
     sources = Source.objects.filter(memory__in=facts, entry__in={each.pk for each in stated}, memory__extracted=True)
     said = (each for each in chosen if facts and each.pk not in facts)
     replaced = {each.line.key: fact for each in said if (fact := saved.get(_words(each)))}
@@ -220,13 +220,9 @@ def without_extracted(chosen: list[Chosen]) -> list[Chosen]:
     return list(map(standing_in, chosen)) if replaced else chosen
 
 
-def _facts_by_words(chosen: Iterable[Chosen]) -> dict[int, Chosen]:
+def _by_words(facts: Iterable[Chosen]) -> dict[int, Chosen]:
     """A fact stands in for a message or a statement in the same words."""
-    return {_words(each): each for each in chosen if _is_a_fact(each)}
-
-
-def _is_a_fact(chosen: Chosen) -> bool:
-    return getattr(chosen.line.item, "kind", "") == "memory"
+    return {_words(each): each for each in facts}
 
 
 def _words(chosen: Chosen) -> int:

@@ -122,7 +122,9 @@ def _judge_facts(index: SearchIndex, passages: QuerySet[Passage], unsaved: Vecto
 def _judge_messages(index: SearchIndex, session_id: UUID, unsaved: Vectors) -> int:
     """In the order in which they were said, since a frame lasts from one turn to the next."""
     with unjudged.in_turn(session_id) as is_our_turn:
-        while (count := _judge_batch(index, session_id, unsaved) if is_our_turn else 0) is None:
+        if not is_our_turn:
+            return 0
+        while (count := _judge_batch(index, session_id, unsaved)) is None:
             continue
     return count
 

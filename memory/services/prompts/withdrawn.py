@@ -57,7 +57,7 @@ def _without_in_tools(item: Json, hidden: list[str]) -> Json:
     """Empties the arguments that repeat any of it. Our own tools' results are not indexed, so they have no marks."""
 
     def quotes(text: str) -> bool:
-        return any(repeats(mask_credentials(text), each) for each in hidden)
+        return repeats(mask_credentials(text), *hidden)
 
     def of_a_result(text: str) -> str:
         return MARK if markers.spoken(text, "tool") != text and quotes(text) else text

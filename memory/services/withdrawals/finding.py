@@ -44,10 +44,14 @@ def terms_of(text: str) -> set[str]:
     return {stem for word in words if len(stem := stems[word]) > 1} | set(analysis.grams(folded))
 
 
-def repeats(text: str, original: str) -> bool:
-    """Whether it has most of the original's words, or a code or a number of it."""
-    wanted = terms_of(original)
-    shared = wanted & terms_of(text)
+def repeats(text: str, *originals: str) -> bool:
+    """Whether it has most of the words of any original, or a code or a number of one."""
+    terms = terms_of(text)
+    return any(_has_most(terms, terms_of(original)) for original in originals)
+
+
+def _has_most(terms: set[str], wanted: set[str]) -> bool:
+    shared = wanted & terms
     has_a_code = any(len(term) > 2 and any(map(str.isdigit, term)) for term in shared)
     return has_a_code or (bool(shared) and len(shared) >= parameters.SAME_WORDS * len(wanted))
 

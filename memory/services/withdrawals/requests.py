@@ -30,9 +30,7 @@ def obey(entry: Any, request: Judged, judged: list[Judged]) -> None:
         found = finder.about(subject, entry.words())
     found = hiding.with_all_copies(finder, told + found)
     # The rest of the request may say the thing again.
-    again = [
-        said for said in finding.sentences_of(entry) if any(finding.repeats(said.text, each.text) for each in found)
-    ]
+    again = [said for said in finding.sentences_of(entry) if finding.repeats(said.text, *(each.text for each in found))]
     hiding.hide(
         entry.developer_id, uuid7(), [said for said in dict.fromkeys(found + again) if said != asking], [asking]
     )
