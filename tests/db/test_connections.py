@@ -30,9 +30,10 @@ def test_many_async_calls_use_few_connections():
         await asyncio.gather(*(store.aremember(f"fact {n}", user=f"user {n % 7}") for n in range(140)))
         return await asyncio.gather(*(store.asearch("fact", user=f"user {n % 7}", limit=50) for n in range(140)))
 
-    before = open_connections()  # an earlier test's `connect(url)` keeps a pool of its own
+    # An earlier test's `connect(url)` keeps a pool of its own.
+    others = open_connections() - connection.pool.get_stats()["pool_size"]
     assert {len(hits) for hits in asyncio.run(main())} == {20}
-    assert open_connections() - before <= 16
+    assert open_connections() - others <= 17
 
 
 def test_sync_calls_work_inside_a_running_loop():

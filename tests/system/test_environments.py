@@ -10,7 +10,7 @@ import pytest
 
 from harness.site import BIN, ROOT
 from tests.releases.freeze import RELEASES
-from tests.support.manual import follow_the_tutorial
+from tests.support.manual import finish_the_tutorial, follow_the_tutorial
 
 pytestmark = pytest.mark.system
 NEWER_PYTHON = ROOT / ".cache" / "conda" / "python-3.12"
@@ -80,6 +80,7 @@ def test_an_installed_copy_serves_and_follows_the_tutorial(local_site, tmp_path,
     del local_site.env["MEMORY_EMBEDDER"]
     follow_the_tutorial(local_site, loopback)
     assert "API key" in local_site.serve().log.read_text()
+    finish_the_tutorial(local_site, loopback)
 
 
 def test_the_lowest_versions_that_we_allow_work_offline_and_report_nothing(local_site, loopback):
@@ -88,6 +89,7 @@ def test_the_lowest_versions_that_we_allow_work_offline_and_report_nothing(local
     local_site.env = {name: value for name, value in local_site.env.items() if "TELEMETRY" not in name}
     follow_the_tutorial(local_site, loopback)
     assert "API key" in local_site.serve().log.read_text()
+    finish_the_tutorial(local_site, loopback)
     with closing(socket.create_server(("127.0.0.1", 0))) as hub:
         local_site.python(USE_THE_MODEL, HF_ENDPOINT=f"http://127.0.0.1:{hub.getsockname()[1]}")
         assert select.select([hub], [], [], 0)[0] == []
